@@ -1,0 +1,1 @@
+"""Bytes to bits and back: keys, envelopes and codes. Nothing here knows about pictures."""

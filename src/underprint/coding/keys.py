@@ -1,0 +1,39 @@
+"""From a password to keys, and from a key to as many random-looking bytes as are needed."""
+
+import hmac
+import unicodedata
+
+import numpy as np
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
+from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
+
+from underprint.arrays import Indices
+
+KEY_BYTES = 32
+SALT_BYTES = 16
+
+
+def stretch(password: str, salt: bytes) -> bytes:
+    """The 32-byte Argon2id key of a password. Slow on purpose: call it once for each salt."""
+    # Keyboards and systems differ in how they compose "é", and bytes of the environment that
+    # are not UTF-8 reach Python as lone surrogates.
+    text = unicodedata.normalize("NFC", password).encode("utf-8", "surrogatepass")
+    kdf = Argon2id(salt=salt, length=KEY_BYTES, iterations=3, lanes=1, memory_cost=64 * 1024)
+    return kdf.derive(text)
+
+
+def subkey(key: bytes, purpose: str) -> bytes:
+    """An independent 32-byte key for one purpose: HMAC-SHA-256 of its name."""
+    return hmac.digest(key, purpose.encode(), "sha256")
+
+
+def keystream(key: bytes, purpose: str, length: int) -> bytes:
+    """The first `length` bytes of ChaCha20 under the purpose's subkey, with nonce and counter 0."""
+    cipher = Cipher(algorithms.ChaCha20(subkey(key, purpose), bytes(16)), mode=None)
+    return cipher.encryptor().update(bytes(length))
+
+
+def permutation(key: bytes, purpose: str, length: int) -> Indices:
+    """A keyed order of range(length): sorted by 64-bit words of the keystream, ties by index."""
+    words = np.frombuffer(keystream(key, purpose, 8 * length), "<u8")
+    return np.argsort(words, kind="stable")
