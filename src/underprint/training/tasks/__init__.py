@@ -1,0 +1,45 @@
+"""Tasks: each is one method's forward pass and loss."""
+
+from dataclasses import dataclass
+from importlib import import_module
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from underprint.errors import InputError
+from underprint.training.data import Crops
+from underprint.training.recipe import Recipe
+
+TASKS = {
+    "modem": "modem:ModemTask",
+}
+
+
+@dataclass(frozen=True)
+class Export:
+    """A network to ship, with an example of each named input; batch and size stay free."""
+
+    network: nn.Module
+    inputs: dict[str, Tensor]
+
+
+class Task(nn.Module):
+    def draw(self, crops: Crops, rng: np.random.Generator, count: int) -> dict[str, Tensor]:
+        """One batch, as the keyword arguments of `forward`."""
+        raise NotImplementedError
+
+    def forward(self, progress: float, **batch: Tensor) -> dict[str, Tensor]:
+        """The "loss" and any figures to log. `progress` runs from 0 to 1."""
+        raise NotImplementedError
+
+    def exports(self) -> dict[str, Export]:
+        raise NotImplementedError
+
+
+def build_task(recipe: Recipe) -> Task:
+    if recipe.task not in TASKS:
+        raise InputError(f"no task {recipe.task!r}; choose from {', '.join(TASKS)}")
+    module, name = TASKS[recipe.task].split(":")
+    torch.manual_seed(recipe.seed)
+    return getattr(import_module(f"{__name__}.{module}"), name)(**recipe.settings)
