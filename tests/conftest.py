@@ -1,0 +1,49 @@
+"""Fixtures for every test. The photos ship with scikit-image and are public domain or CC0."""
+
+import pytest
+from hypothesis import settings
+from skimage import data
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+
+def shared(pixels):
+    pixels.flags.writeable = False
+    return pixels
+
+
+@pytest.fixture(scope="session")
+def astronaut():
+    """512×512 RGB, with clipped shadows."""
+    return shared(data.astronaut())
+
+
+@pytest.fixture(scope="session")
+def coffee():
+    """400×600 RGB."""
+    return shared(data.coffee())
+
+
+@pytest.fixture(scope="session")
+def cat():
+    """300×451 RGB."""
+    return shared(data.chelsea())
+
+
+@pytest.fixture(scope="session")
+def rocket():
+    """427×640 RGB, mostly smooth sky."""
+    return shared(data.rocket())
+
+
+@pytest.fixture(scope="session")
+def camera():
+    """512×512 grey."""
+    return shared(data.camera())
+
+
+@pytest.fixture(autouse=True)
+def no_ambient_secrets(monkeypatch):
+    monkeypatch.delenv("UNDERPRINT_PASSWORD", raising=False)
+    monkeypatch.delenv("UNDERPRINT_KEY", raising=False)
