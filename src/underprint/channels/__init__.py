@@ -1,0 +1,1 @@
+"""Real edits, screenshots and a print-and-camera simulator, for measuring what survives them."""
