@@ -4,5 +4,17 @@ from underprint.pictures.fidelity import psnr
 from underprint.pictures.metadata import Metadata
 from underprint.pictures.picture import Guard, Picture
 from underprint.pictures.reading import PictureLike, load
+from underprint.pictures.writing import check_format, format_of, losses, usual_suffix
 
-__all__ = ["Guard", "Metadata", "Picture", "PictureLike", "load", "psnr"]
+__all__ = [
+    "Guard",
+    "Metadata",
+    "Picture",
+    "PictureLike",
+    "check_format",
+    "format_of",
+    "load",
+    "losses",
+    "psnr",
+    "usual_suffix",
+]

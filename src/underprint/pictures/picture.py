@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,11 @@ from underprint.pictures.metadata import Metadata
 
 @dataclass(frozen=True)
 class Guard:
-    """What a saved file must preserve for the payload to survive."""
+    """What a saved file must preserve for the payload in a picture to survive.
+
+    A `lossless` guard refuses lossy formats and any file that decodes to other pixels. `check` is
+    given the decoded file before anything is written, and raises InputError to refuse it.
+    """
 
     lossless: bool
     check: Callable[[Picture], None] | None = None
@@ -26,23 +29,51 @@ class Guard:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Picture:
+    """An upright 8-bit picture, with what is known about it."""
+
     colour: Pixels
+    """H×W×1 (grey) or H×W×3 (RGB), contiguous."""
     alpha: Pixels | None = None
+    """H×W, not premultiplied."""
     metadata: Metadata = field(default_factory=Metadata)
     source: bytes | None = None
+    """The encoded file that these pixels came from."""
     notes: tuple[str, ...] = ()
+    """What its user should be told, such as a conversion that lost something."""
     report: Mapping[str, Any] = field(default_factory=dict)
+    """Figures from the job that made it."""
     guard: Guard | None = None
+
+    def __repr__(self) -> str:
+        height, width = self.colour.shape[:2]
+        mode = ("grey" if self.is_grey else "RGB") + ("" if self.alpha is None else " with alpha")
+        return f"<Picture {width}×{height} {mode}>"
+
+    @property
+    def is_grey(self) -> bool:
+        return self.colour.shape[2] == 1
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether every pixel is opaque, with or without an alpha channel."""
+        return self.alpha is None or bool(self.alpha.min() == 255)
 
     @property
     def rgb(self) -> Pixels:
-        return self.colour if self.colour.shape[2] == 3 else self.colour.repeat(3, axis=2)
+        """H×W×3, without alpha. Shares memory with `colour` unless the picture is grey."""
+        return self.colour.repeat(3, axis=2) if self.is_grey else self.colour
 
     @property
     def pixels(self) -> Pixels:
+        """H×W, H×W×3 or H×W×4. A copy, so that editing it cannot damage the payload."""
         if self.alpha is not None:
             return np.dstack([self.rgb, self.alpha])
-        return self.colour if self.colour.shape[2] == 3 else self.colour[..., 0]
+        return (self.colour[..., 0] if self.is_grey else self.colour).copy()
+
+    @property
+    def samples(self) -> Pixels:
+        """H×W×C as files store it: grey or RGB, then alpha if there is any."""
+        return self.colour if self.alpha is None else np.dstack([self.colour, self.alpha])
 
     def with_colour(
         self,
@@ -52,37 +83,37 @@ class Picture:
         notes: Iterable[str] = (),
         report: Mapping[str, Any] | None = None,
     ) -> Picture:
-        return replace(
-            self,
-            colour=np.ascontiguousarray(colour),
-            source=None,
+        """New pixels under the same alpha and metadata. `notes` follow the present ones."""
+        metadata = self.metadata
+        if colour.shape[2] != self.colour.shape[2]:
+            metadata = replace(metadata, profile=None)  # a profile is for grey or for RGB
+        return Picture(
+            np.ascontiguousarray(colour),
+            self.alpha,
+            metadata,
             notes=(*self.notes, *notes),
             report=report or {},
             guard=guard,
         )
 
     def to_pil(self) -> Image.Image:
-        if self.alpha is not None:
-            return Image.fromarray(np.dstack([self.colour, self.alpha]))
-        return Image.fromarray(self.pixels)
+        """An L, LA, RGB or RGBA image. Pillow's own `save` knows nothing of the payload."""
+        samples = self.samples
+        image = Image.fromarray(samples[..., 0] if samples.shape[2] == 1 else samples)
+        if self.metadata.profile:
+            image.info["icc_profile"] = self.metadata.profile
+        if self.metadata.dpi:
+            image.info["dpi"] = self.metadata.dpi
+        return image
 
     def encode(self, format: str) -> bytes:
-        import io
+        """A PNG, WebP, TIFF, BMP or JPEG file, or InputError if that would lose the payload."""
+        from underprint.pictures.writing import encode
 
-        from underprint.errors import InputError
-        from underprint.pictures.reading import load
-
-        format = {"jpg": "jpeg", "tif": "tiff"}.get(format.lower(), format.lower())
-        if format == "jpeg" and self.guard and self.guard.lossless:
-            raise InputError("JPEG would destroy the payload; save as PNG")
-        file = io.BytesIO()
-        self.to_pil().save(
-            file, format, icc_profile=self.metadata.profile, lossless=True, exact=True,
-            compress_level=1, **({"quality": 95, "subsampling": 0} if format == "jpeg" else {}),
-        )  # fmt: skip
-        if self.guard and self.guard.check:
-            self.guard.check(load(file.getvalue()))
-        return file.getvalue()
+        return encode(self, format)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = True) -> None:
-        write_whole(path, self.encode(Path(path).suffix[1:]), force=overwrite)
+        """Encode in the format that `path` ends in, then write the file whole or not at all."""
+        from underprint.pictures.writing import format_of
+
+        write_whole(path, self.encode(format_of(path)), force=overwrite)
