@@ -1,21 +1,30 @@
 """The one training loop."""
 
+import logging
 import math
 import time
-from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
 import torch
 from accelerate import Accelerator
-from safetensors.torch import load_file, save_file
 
+from underprint.errors import InputError
 from underprint.training.data import Crops
+from underprint.training.export import export_task
+from underprint.training.muon import Muon
+from underprint.training.progress import Progress
 from underprint.training.recipe import Recipe
+from underprint.training.run import CHECKPOINT, Run, load_checkpoint, read_state, save_checkpoint
 from underprint.training.tasks import Task, build_task
 
 WARM_UP = 0.02
+SAVE_EVERY = 20 / 60  # minutes
+MAX_BAD_STEPS = 30
+
+log = logging.getLogger(__name__)
 
 
 def rate_factor(progress: float) -> float:
@@ -23,41 +32,176 @@ def rate_factor(progress: float) -> float:
     return min(1, 0.05 + progress / WARM_UP) * (0.01 + 0.495 * (1 + math.cos(math.pi * progress)))
 
 
-def train(recipe: Recipe, data: Sequence[Path], out: Path, start: Path | None = None) -> Task:
-    accelerator = Accelerator()
-    task = build_task(recipe)
-    if start:
-        task.load_state_dict(load_file(start / "task.safetensors"))
-    crops = Crops(data)
-    optimiser = torch.optim.AdamW(
-        task.parameters(), recipe.rate, recipe.betas, weight_decay=recipe.weight_decay, fused=True
-    )
-    model, optimiser = accelerator.prepare(task, optimiser)
-    out.mkdir(parents=True, exist_ok=True)
-    began, logged, step, progress = time.process_time(), 0.0, 0, 0.0
-    figures = defaultdict(list)
-    while progress < 1:
-        rng = np.random.default_rng([recipe.seed, accelerator.process_index, step])
-        batch = {
-            k: v.to(accelerator.device) for k, v in task.draw(crops, rng, recipe.batch).items()
+def train(
+    recipe: Recipe,
+    data: Sequence[Path],
+    out: Path,
+    start: Path | None = None,
+    styles: Sequence[Path] = (),
+) -> Task:
+    """Train into `out`, or resume the run that is there, then export the model beside it.
+
+    `start` is another run's folder, whose weights a new run begins with.
+    """
+    resuming = (out / CHECKPOINT).is_file()
+    if not resuming and out.exists() and not _is_vacant(out):
+        raise InputError(f"{out} already holds other files; choose a new folder for --out")
+    trainer = Trainer(recipe, data, styles)
+    if resuming:
+        trainer.resume(out)
+    elif start:
+        trainer.warm_start(start)
+    run, accelerator = trainer.run, trainer.accelerator
+    accelerator.wait_for_everyone()  # all have looked at `out` before one writes to it
+
+    with ExitStack() as stack:
+        progress = None
+        if accelerator.is_main_process:
+            _make_folder(out)
+            progress = stack.enter_context(closing(Progress(out, run.steps)))
+        saved = run.wall_minutes
+        while run.progress < 1:
+            figures = trainer.step()
+            if progress:
+                progress.add(figures)
+                if run.wall_minutes - saved > SAVE_EVERY or run.progress == 1:
+                    trainer.save(out)
+                    progress.report(run)
+                    saved = run.wall_minutes
+    if accelerator.is_main_process:
+        export_task(trainer.task, run, out)
+    accelerator.end_training()
+    return trainer.task
+
+
+class Trainer:
+    """One process's share of a run."""
+
+    def __init__(self, recipe: Recipe, data: Sequence[Path], styles: Sequence[Path]) -> None:
+        # Decayed weights and momenta become denormal numbers, which slow a CPU severalfold.
+        torch.set_flush_denormal(True)
+        self.accelerator = Accelerator(
+            mixed_precision=recipe.mixed_precision, cpu=not torch.accelerator.is_available()
+        )
+        self.task = build_task(recipe).to(self.accelerator.device)
+        self.crops = Crops(data, styles)
+        self.run = Run(recipe, self.crops.describe(), _hardware(self.accelerator))
+        self.weights = [weight for weight in self.task.parameters() if weight.requires_grad]
+        optimiser = {"adamw": torch.optim.AdamW, "muon": Muon}[recipe.optimiser]
+        self.optimiser = self.accelerator.prepare(
+            optimiser(self.weights, recipe.rate, recipe.betas, weight_decay=recipe.weight_decay)
+        )
+        self._bad_steps = 0
+
+    def resume(self, folder: Path) -> None:
+        data = self.run.data
+        self.run = load_checkpoint(
+            folder, self.run.recipe, self.task, self.optimiser, self.accelerator.scaler
+        )
+        self.run.data += [entry for entry in data if entry not in self.run.data]
+        if self.accelerator.is_main_process:
+            log.info("resuming from step %d", self.run.steps)
+
+    def warm_start(self, folder: Path) -> None:
+        """Take every weight of another run that has the same name and shape here."""
+        earlier, ours = Run.read(folder), self.task.state_dict()
+        state = {
+            name: value
+            for name, value in read_state(folder).items()
+            if name in ours and value.shape == ours[name].shape
         }
-        for group in optimiser.param_groups:
-            group["lr"] = recipe.rate * rate_factor(progress)
-        result = model(progress, **batch)
-        accelerator.backward(result["loss"])
-        accelerator.clip_grad_norm_(task.parameters(), recipe.clip)
-        optimiser.step()
-        optimiser.zero_grad()
-        step += 1
-        seconds = time.process_time() - began
-        progress = max(step / recipe.steps, seconds / 60 / (recipe.minutes or math.inf))
-        for name, value in result.items():
-            figures[name].append(value.item())
-        if seconds - logged > 20 or progress >= 1:
-            means = " ".join(f"{k} {np.mean(v):.4f}" for k, v in figures.items())
-            print(f"step {step} {seconds:.0f}s {means}", flush=True)
-            state = {k: v.contiguous() for k, v in task.state_dict().items()}
-            save_file(state, out / "task.safetensors")
-            logged = seconds
-            figures.clear()
-    return task
+        if not state:
+            raise InputError(f"no weight in {folder} fits this recipe; start from another run")
+        if len(state) < len(ours):
+            log.warning("%d of %d tensors come from %s", len(state), len(ours), folder)
+        self.task.load_state_dict(state, strict=False)
+        self.run.earlier = [*earlier.earlier, earlier.summary()]
+        self.run.data += [entry for entry in earlier.data if entry not in self.run.data]
+
+    def save(self, folder: Path) -> None:
+        save_checkpoint(folder, self.run, self.task, self.optimiser, self.accelerator.scaler)
+
+    def step(self) -> dict[str, float]:
+        """One update. Returns this process's figures."""
+        recipe, cpu, wall = self.run.recipe, time.process_time(), time.perf_counter()
+        figures = self._backward()
+        self._share_gradients()
+        for group in self.optimiser.param_groups:
+            group["lr"] = recipe.rate * rate_factor(self.run.progress)
+        finite = math.isfinite(self.accelerator.clip_grad_norm_(self.weights, recipe.clip))
+        # Float16's scaler must see an overflow to lower its scale, and skips the step itself.
+        if finite or self.accelerator.scaler:
+            self.optimiser.step()
+        self.optimiser.zero_grad()
+        self._bad_steps = 0 if finite else self._bad_steps + 1
+        if self._bad_steps >= min(MAX_BAD_STEPS, recipe.steps):
+            raise InputError(f"training diverged at step {self.run.steps}; set a lower rate")
+        self._count(time.process_time() - cpu, time.perf_counter() - wall)
+        return figures
+
+    def _backward(self) -> dict[str, float]:
+        """Draw a batch and find its gradients, halving it until it fits in memory."""
+        run, accelerator = self.run, self.accelerator
+        while True:
+            # Seeded by step, so that a resumed run draws what an unbroken one would.
+            rng = np.random.default_rng([run.recipe.seed, accelerator.process_index, run.steps])
+            torch.manual_seed(int(rng.integers(1 << 62)))
+            count = max(1, math.ceil(run.recipe.batch / accelerator.num_processes) >> run.halvings)
+            try:
+                return self._try_batch(rng, count)
+            except torch.OutOfMemoryError as error:
+                if count == 1:
+                    raise InputError("one example overfills the GPU; set a smaller crop") from error
+            self.task.zero_grad()
+            run.halvings += 1
+            log.warning("out of GPU memory; the batch is now %d", count // 2)
+
+    def _try_batch(self, rng: np.random.Generator, count: int) -> dict[str, float]:
+        batch = self.task.draw(self.crops, rng, count)
+        batch = {name: value.to(self.accelerator.device) for name, value in batch.items()}
+        with self.accelerator.autocast():
+            result = self.task(self.run.progress, **batch)
+        self.accelerator.backward(result["loss"])
+        return {name: value.item() for name, value in result.items()}
+
+    def _share_gradients(self) -> None:
+        # Not DistributedDataParallel: it hangs when one process retries a batch.
+        if self.accelerator.num_processes == 1:
+            return
+        own = [torch.zeros_like(w) if w.grad is None else w.grad for w in self.weights]
+        mean = self.accelerator.reduce(torch.cat([g.flatten() for g in own]), "mean")
+        for weight, part in zip(self.weights, mean.split([g.numel() for g in own]), strict=True):
+            weight.grad = torch.empty_like(weight).copy_(part.view(weight.shape))
+
+    def _count(self, cpu: float, wall: float) -> None:
+        # Every process must see the same time, or they would stop at different steps.
+        seconds = torch.tensor([cpu, wall], device=self.accelerator.device)
+        cpu, wall = (self.accelerator.reduce(seconds, "mean") / 60).tolist()
+        self.run.steps += 1
+        self.run.cpu_minutes += cpu * self.accelerator.num_processes
+        self.run.wall_minutes += wall
+        # Time spent waiting for a busy core is not charged.
+        self.run.budget_minutes += min(cpu, wall)
+
+
+def _is_vacant(folder: Path) -> bool:
+    """Whether it holds no more than a run leaves when killed before its first checkpoint."""
+    return folder.is_dir() and all(
+        path.name == "tensorboard" or path.name.startswith(".") for path in folder.iterdir()
+    )
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        (folder / "tensorboard").mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}; choose another") from error
+
+
+def _hardware(accelerator: Accelerator) -> str:
+    count, device = accelerator.num_processes, accelerator.device
+    if device.type == "cpu":
+        return f"{count * torch.get_num_threads()} × CPU thread"
+    return (
+        f"{count} × {torch.cuda.get_device_name(device) if device.type == 'cuda' else device.type}"
+    )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,12 +14,16 @@ from underprint.training.recipe import Recipe
 
 TASKS = {
     "modem": "modem:ModemTask",
+    "xception": "picture:XceptionTask",
 }
 
 
 @dataclass(frozen=True)
 class Export:
-    """A network to ship, with an example of each named input; batch and size stay free."""
+    """A network to ship, with an example of each named input, in `forward`'s order.
+
+    Every axis but the second (the channels) stays free.
+    """
 
     network: nn.Module
     inputs: dict[str, Tensor]
@@ -36,10 +41,18 @@ class Task(nn.Module):
     def exports(self) -> dict[str, Export]:
         raise NotImplementedError
 
+    def traits(self) -> dict[str, Any]:
+        """What a caller must know to run the exports; it goes on the card."""
+        return {}
+
 
 def build_task(recipe: Recipe) -> Task:
     if recipe.task not in TASKS:
         raise InputError(f"no task {recipe.task!r}; choose from {', '.join(TASKS)}")
     module, name = TASKS[recipe.task].split(":")
     torch.manual_seed(recipe.seed)
-    return getattr(import_module(f"{__name__}.{module}"), name)(**recipe.settings)
+    task = getattr(import_module(f"{__name__}.{module}"), name)
+    try:
+        return task(**recipe.settings)
+    except (TypeError, ValueError, KeyError, IndexError, RuntimeError) as error:
+        raise InputError(f"the settings of {recipe.name} are not valid: {error}") from error
