@@ -1,8 +1,12 @@
 """Fixtures for every test. The photos ship with scikit-image and are public domain or CC0."""
 
+from typing import NamedTuple
+
 import pytest
 from hypothesis import settings
 from skimage import data
+
+from underprint.cli import main
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -47,3 +51,22 @@ def camera():
 def no_ambient_secrets(monkeypatch):
     monkeypatch.delenv("UNDERPRINT_PASSWORD", raising=False)
     monkeypatch.delenv("UNDERPRINT_KEY", raising=False)
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(capfd, monkeypatch, tmp_path):
+    """Runs `underprint` in this process, with `tmp_path` as the current folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("UNDERPRINT_DEBUG", "1")
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return Run(status, *capfd.readouterr())
+
+    return run

@@ -1,0 +1,37 @@
+"""Hide pictures and files in pictures, and stamp messages that survive edits and printing."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from underprint.errors import InputError as InputError
+from underprint.errors import NothingFound as NothingFound
+from underprint.errors import UnderprintError as UnderprintError
+
+if TYPE_CHECKING:
+    from underprint.api.hiding import capacity as capacity
+    from underprint.api.hiding import hide as hide
+    from underprint.api.hiding import reveal as reveal
+    from underprint.hiding import Secret as Secret
+    from underprint.pictures import Picture as Picture
+
+# Each is imported on first use, so that `import underprint` costs next to nothing.
+_HOMES = {
+    "Picture": "pictures",
+    "Secret": "hiding",
+    "capacity": "api.hiding",
+    "hide": "api.hiding",
+    "reveal": "api.hiding",
+}
+
+__all__ = ["InputError", "NothingFound", "UnderprintError"]
+__all__ += _HOMES
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

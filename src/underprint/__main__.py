@@ -1,0 +1,3 @@
+from underprint.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The functions that users call, one file a job. `underprint` itself exports them."""

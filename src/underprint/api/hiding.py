@@ -1,0 +1,91 @@
+"""hide, reveal and capacity."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from underprint.api.arguments import as_bytes, check_credential
+from underprint.errors import InputError
+from underprint.hiding import DEFAULT_METHOD, HidingMethod, Secret, hiding_method
+from underprint.pictures import Picture, PictureLike, check_format, load
+
+
+def hide(
+    cover: PictureLike,
+    *,
+    image: PictureLike | None = None,
+    data: bytes | str | None = None,
+    name: str | None = None,
+    password: str | None,
+    method: str = DEFAULT_METHOD,
+    format: str = "png",
+    weights: str | os.PathLike[str] | None = None,
+) -> Picture:
+    """Hide a picture (`image`), or else a file's bytes or a text (`data`), in `cover`.
+
+    `data` comes back exact, under `name`; `image` is re-encoded if it must be. `password=None`
+    goes without. `format` is the one you will save in: if it cannot hold the result, the refusal
+    comes now, before the work. `weights` is a folder that `underprint train` made.
+
+    The result's `report` has the PSNR and the rate, and its `notes` say what was converted.
+    """
+    hider = _method(method, weights, password)
+    secret = _secret(image, data, name)
+    if secret.picture is None and not hider.exact:
+        raise InputError(
+            f"the {hider.name} method hides only pictures; use {DEFAULT_METHOD} for a file or text"
+        )
+    carrier = hider.hide(_cover(cover, format), secret, password)
+    if secret.picture is None:
+        return carrier
+    conversions = (f"hidden picture: {note}" for note in secret.picture.notes)
+    return replace(carrier, notes=(*carrier.notes, *conversions))
+
+
+def reveal(
+    picture: PictureLike,
+    *,
+    password: str | None,
+    method: str | None = None,
+    weights: str | os.PathLike[str] | None = None,
+) -> Secret:
+    """Return what is hidden in `picture`, or raise NothingFound, as a wrong password also does.
+
+    Only the learned methods need naming. The secret's `name` was chosen by whoever hid it, so do
+    not use it as a path unchecked.
+    """
+    return _method(method or DEFAULT_METHOD, weights, password).reveal(load(picture), password)
+
+
+def capacity(cover: PictureLike, *, format: str = "png") -> int:
+    """The size in bytes of the largest file that is sure to fit in `cover`."""
+    return hiding_method(DEFAULT_METHOD).capacity(_cover(cover, format))
+
+
+def _method(
+    name: str, weights: str | os.PathLike[str] | None, password: str | None
+) -> HidingMethod:
+    check_credential(password, "password")
+    method = hiding_method(name, None if weights is None else Path(weights))
+    if password is not None and not method.encrypts:
+        raise InputError(f"the {name} method cannot encrypt; pass password=None to go without")
+    return method
+
+
+def _cover(source: PictureLike, format: str) -> Picture:
+    cover = load(source)
+    check_format(cover, format, lossless=True)
+    return cover
+
+
+def _secret(image: PictureLike | None, data: bytes | str | None, name: str | None) -> Secret:
+    if (image is None) == (data is None):
+        raise InputError("give exactly one of image= and data=")
+    if name is not None:
+        if not isinstance(name, str):
+            raise InputError(f"the name is of type {type(name).__name__}; pass str or None")
+        as_bytes(name, "the file's name")
+    if image is not None:
+        return Secret(name=name, kind="picture", picture=load(image))
+    kind_is_text = isinstance(data, str) and name is None
+    return Secret(as_bytes(data, "the secret"), name, "text" if kind_is_text else "file")

@@ -1,0 +1,32 @@
+"""From an exception to an exit status and one line."""
+
+import os
+
+import click
+
+from underprint.errors import NothingFound, UnderprintError
+
+DONE, NOTHING_FOUND, BAD_INPUT = 0, 1, 2
+INTERRUPTED, BROKEN_PIPE = 130, 141  # as shells report the two signals
+
+
+def explain(error: Exception) -> tuple[int, str]:
+    """The status and message for an error. UNDERPRINT_DEBUG lets an unexpected one through."""
+    if isinstance(error, NothingFound):
+        return NOTHING_FOUND, str(error) or "nothing found"
+    if isinstance(error, UnderprintError):
+        return BAD_INPUT, str(error)
+    if isinstance(error, click.ClickException):
+        message = " ".join(error.format_message().split()).rstrip(".")
+        if isinstance(error, click.UsageError):
+            command = error.ctx.command_path if error.ctx else "underprint"
+            message += f" (see '{command} --help')"
+        return BAD_INPUT, message
+    if isinstance(error, MemoryError):
+        return BAD_INPUT, "out of memory; close other programs, or use a smaller picture"
+    if isinstance(error, OSError) and error.strerror:
+        return BAD_INPUT, f"{error.filename or 'input or output failed'}: {error.strerror}"
+    if os.environ.get("UNDERPRINT_DEBUG"):
+        raise error
+    cause = " ".join(f"{type(error).__name__}: {error}".split())
+    return BAD_INPUT, f"internal error ({cause}); set UNDERPRINT_DEBUG=1 for details to report"

@@ -1,0 +1,223 @@
+"""hide, reveal and capacity."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+import underprint as up
+from underprint.cli.batch import Batch, Outcome
+from underprint.cli.credentials import get_password, no_password_option, password_file_option
+from underprint.cli.outputs import (
+    check_picture_output,
+    force_option,
+    make_folder,
+    means_folder,
+    safe_name,
+    save_picture,
+)
+from underprint.cli.terminal import json_option
+from underprint.errors import InputError
+from underprint.files import check_writable, write_whole
+from underprint.hiding import DEFAULT_METHOD, Secret, hiding_method
+
+_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+_MAX_FILE_BYTES = 1 << 30
+
+_weights_option = click.option(
+    "--weights",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Use the model that `underprint train` left in this folder.",
+)
+
+
+@click.command(short_help="Hide a picture, file or text in a picture.")
+@click.argument("cover", type=_FILE)
+@click.option("--image", type=_FILE, metavar="PICTURE", help="A picture; re-encoded if need be.")
+@click.option("--file", type=_FILE, help="A file; comes back exact, with its name.")
+@click.option("--text", help="A text; comes back exact.")
+@click.option("-o", "--out", required=True, metavar="OUT", help="A .png, .webp, .tif or .bmp file.")
+@click.option("--method", default=DEFAULT_METHOD, metavar="NAME", help="See `underprint methods`.")
+@_weights_option
+@password_file_option
+@no_password_option
+@force_option
+@json_option
+def hide(
+    cover: Path,
+    image: Path | None,
+    file: Path | None,
+    text: str | None,
+    out: str,
+    method: str,
+    weights: Path | None,
+    password_file: Path | None,
+    no_password: bool,
+    force: bool,
+    as_json: bool,
+) -> int:
+    """Hide a picture, file or text in COVER.
+
+    Send the result as a file: an app that recompresses or resizes it destroys the secret.
+    """
+    if [image, file, text].count(None) != 2:
+        raise click.UsageError("give exactly one of --image, --file and --text")
+    batch = Batch([cover])
+
+    def job(path: Path) -> Outcome:
+        from underprint.pictures import check_format, load
+
+        # Every quick refusal comes before the prompt for a password.
+        output = batch.outputs(out, lambda _: ".png")[path]
+        format = check_picture_output(output, force=force)
+        picture = load(path)
+        check_format(picture, format, lossless=True)
+        carrier = up.hide(
+            picture,
+            image=None if image is None else load(image),
+            data=text if file is None else _read_file(file),
+            name=None if file is None else file.name,
+            password=_password(method, weights, password_file, no_password, confirm=True),
+            method=method,
+            format=format,
+            weights=weights,
+        )
+        notes = save_picture(carrier, output, force=force)
+        fields = {"output": output, "method": method, **carrier.report}
+        return Outcome(f"{output}: {_figures(carrier.report)}", fields, notes)
+
+    return batch.run(job, as_json=as_json)
+
+
+@click.command(short_help="Get back what is hidden in a picture.")
+@click.argument("picture", type=_FILE)
+@click.option("-o", "--out", metavar="OUT", help="A file, a folder, or - for stdout.")
+@click.option("--method", metavar="NAME", help="Needed only for the learned methods.")
+@_weights_option
+@password_file_option
+@no_password_option
+@force_option
+@json_option
+def reveal(
+    picture: Path,
+    out: str | None,
+    method: str | None,
+    weights: Path | None,
+    password_file: Path | None,
+    no_password: bool,
+    force: bool,
+    as_json: bool,
+) -> int:
+    """Get back what is hidden in PICTURE.
+
+    Without -o, a text is printed, and a file or picture is written to the current folder.
+    """
+    if out == "-" and as_json:
+        raise click.UsageError("-o - and --json both use stdout; drop one")
+
+    def job(path: Path) -> Outcome:
+        from underprint.pictures import load
+
+        if out is not None and out != "-" and not means_folder(out):
+            check_writable(out, force=force)
+        carrier = load(path)
+        name = method or DEFAULT_METHOD
+        password = _password(name, weights, password_file, no_password, confirm=False)
+        secret = up.reveal(carrier, password=password, method=method, weights=weights)
+        return _deliver(secret, out, force)
+
+    return Batch([picture]).run(job, as_json=as_json)
+
+
+@click.command(short_help="Say how many bytes fit in a picture.")
+@click.argument(
+    "covers",
+    nargs=-1,
+    required=True,
+    type=click.Path(readable=False, path_type=Path),
+    metavar="COVER...",
+)
+@json_option
+def capacity(covers: tuple[Path, ...], as_json: bool) -> int:
+    """Say how large a file is sure to fit in each COVER, a picture or a folder of them.
+
+    A file that compresses may be larger.
+    """
+
+    def job(path: Path) -> Outcome:
+        size = up.capacity(path)
+        return Outcome(f"{size} bytes", {"capacity": size})
+
+    return Batch(covers).run(job, as_json=as_json)
+
+
+def _password(
+    method: str, weights: Path | None, file: Path | None, no_password: bool, *, confirm: bool
+) -> str | None:
+    if not hiding_method(method, weights).encrypts and not no_password:
+        raise InputError(
+            f"the {method} method cannot encrypt and takes no password; add --no-password"
+        )
+    return get_password(file, no_password, confirm=confirm)
+
+
+def _read_file(path: Path) -> bytes:
+    too_large = InputError(f"{path} is over {_MAX_FILE_BYTES >> 20} MiB; split it into parts")
+    if path.stat().st_size > _MAX_FILE_BYTES:
+        raise too_large
+    with path.open("rb") as file:
+        data = file.read(-1 if path.is_file() else _MAX_FILE_BYTES + 1)  # a pipe has no size
+    if len(data) > _MAX_FILE_BYTES:
+        raise too_large
+    return data
+
+
+def _figures(report: Mapping[str, Any]) -> str:
+    figures = [
+        f"{label} " + ("exact" if math.isinf(report[key]) else f"{report[key]:.1f} dB")
+        for key, label in (("cover_psnr", "cover"), ("secret_psnr", "secret"))
+        if report.get(key) is not None
+    ]
+    if "rate" in report:
+        figures.append(f"{report['rate']:.3g} bits per pixel")
+    return ", ".join(figures)
+
+
+def _deliver(secret: Secret, out: str | None, force: bool) -> Outcome:
+    """Print or write the secret. Only its owner can read a file written here."""
+    fields: dict[str, Any] = {"kind": secret.kind, "name": secret.name}
+    if secret.picture is None:
+        fields["bytes"] = len(secret.data)
+        description = f"{len(secret.data)} bytes"
+    else:
+        fields["height"], fields["width"] = secret.picture.colour.shape[:2]
+        description = f"{fields['width']}×{fields['height']} picture"
+    if secret.kind == "text":
+        fields["text"] = secret.data.decode(errors="replace")
+
+    if out == "-" or (out is None and secret.kind == "text"):
+        if secret.kind != "text" and sys.stdout.isatty():
+            raise InputError(f"the secret is a {secret.kind}; redirect stdout, or name a file")
+        return Outcome(secret.picture.encode("png") if secret.picture else secret.data, fields)
+
+    notes = []
+    if out is None or means_folder(out):
+        name = safe_name(secret.name, "revealed.txt" if secret.kind == "text" else "revealed.bin")
+        if secret.picture is not None:
+            name = str(Path(name).with_suffix(".png"))
+        elif secret.name and name != secret.name:
+            notes.append(f"the stored name {secret.name!r} is not safe, so it became {name!r}")
+        output = make_folder(out or ".") / name
+    else:
+        output = Path(out)
+    if secret.picture is None:
+        write_whole(output, secret.data, force=force, private=True)
+    else:
+        notes += save_picture(secret.picture, output, force=force, private=True)
+    return Outcome(f"{output}: {description}", {**fields, "output": output}, notes)
