@@ -59,7 +59,8 @@ def reveal(
 
 def capacity(cover: PictureLike, *, format: str = "png") -> int:
     """The size in bytes of the largest file that is sure to fit in `cover`."""
-    return hiding_method(DEFAULT_METHOD).capacity(_cover(cover, format))
+    picture = _cover(cover, format)
+    return hiding_method(DEFAULT_METHOD).capacity(picture)
 
 
 def _method(

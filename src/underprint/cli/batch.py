@@ -132,6 +132,8 @@ class Batch:
 
 def _attempt(job: Job, path: Path) -> Outcome:
     try:
+        if path.is_dir():
+            raise InputError(f"{path}: no pictures lie directly in this folder; name one with some")
         return job(path)
     except Exception as error:
         status, message = explain(error)
@@ -145,7 +147,7 @@ def _expand(path: Path) -> list[Path]:
     entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
     pictures = [e for e in entries if e.suffix.lower() in _PICTURE_SUFFIXES and not e.is_dir()]
     if not pictures:
-        raise InputError(f"{path} has no pictures directly in it; name a folder that has")
+        return [path]  # to be refused in its turn, while the other inputs still run
     if skipped := len(entries) - len(pictures):
         tell(
             f"{path}: note: skipped {skipped} of {len(entries)} entries: subfolders or not pictures"
