@@ -17,7 +17,7 @@ class Secret:
     """A file, a text or a picture, on its way into a cover or out of a carrier.
 
     `data` holds a file's bytes or a text in UTF-8. A picture is hidden from `picture` alone;
-    once revealed, its `data` is an encoded file of it.
+    once revealed, its `data` is a PNG file of it.
     """
 
     data: bytes = b""

@@ -1,0 +1,66 @@
+"""What changes cost, and the least that any code must pay: the rate-distortion bound."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from underprint.arrays import Floats, Trits
+
+CLASSES = 256
+FIXED = CLASSES - 1  # the class of samples that must not change
+
+_CHUNK = 1 << 18  # bincount widens its input to 64 bits
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Samples sorted into classes, and what it costs to change a sample of each class."""
+
+    classes: Trits
+    """(samples,) uint8."""
+    table: Floats
+    """(256, 3): the cost of no change, +1 and −1; infinite where forbidden, as in row FIXED."""
+
+
+def census(classes: Trits) -> Floats:
+    """How many samples each class has: (256,)."""
+    counts = np.zeros(CLASSES)
+    for start in range(0, len(classes), _CHUNK):
+        counts += np.bincount(classes[start : start + _CHUNK], minlength=CLASSES)
+    return counts
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """How an ideal code behaves: it picks each change with odds exp(−λ · cost)."""
+
+    odds: Floats
+    """(256, 3)."""
+    bits: float
+    cost: float
+    changes: float
+
+
+def optimum(table: Floats, counts: Floats, enough: Callable[[Optimum], bool]) -> Optimum:
+    """The gentlest ideal embedding that is `enough`, or the fullest if none is."""
+    low, high = -40.0, 20.0  # log2 λ
+    for _ in range(24):
+        middle = (low + high) / 2
+        low, high = (middle, high) if enough(_gibbs(table, counts, middle)) else (low, middle)
+    return _gibbs(table, counts, low)
+
+
+def _gibbs(table: Floats, counts: Floats, log_lambda: float) -> Optimum:
+    allowed = np.isfinite(table)
+    cost = np.where(allowed, table, 0)
+    # The cap keeps a costly change possible, so that only a forbidden one has odds of 0.
+    odds = np.exp(-np.minimum(2**log_lambda * cost, 34)) * allowed
+    odds /= odds.sum(axis=1, keepdims=True)
+    bits = -odds * np.log2(np.where(allowed, odds, 1))
+    return Optimum(
+        odds,
+        bits=float(counts @ bits.sum(axis=1)),
+        cost=float(counts @ (odds * cost).sum(axis=1)),
+        changes=float(counts @ (1 - odds[:, 0])),
+    )

@@ -1,0 +1,103 @@
+"""The default method: compress, encrypt, and embed by ±1 changes where they show least."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from underprint.arrays import Flags, Pixels
+from underprint.coding import envelope, payload
+from underprint.coding.distortion import Costs, census, optimum
+from underprint.coding.envelope import Keyring
+from underprint.coding.trits import mod3
+from underprint.errors import NothingFound, UnderprintError
+from underprint.hiding.costs import even_costs, hill_levels, tempered_costs
+from underprint.hiding.method import Secret
+from underprint.hiding.packing import file_capacity, pack, unpack
+from underprint.pictures import Guard, Picture, psnr
+
+# The share of samples that a secret picture changes, and the most that it may: 54.1 and 52.1 dB.
+_PICTURE_SHARES = 0.255, 0.4
+_CODE_EFFICIENCY = 0.98  # at these rates
+
+
+class Coded:
+    name = "coded"
+    summary = "encrypted files, text or pictures, embedded by ±1 changes where they show least"
+    encrypts = True
+    exact = True
+
+    def capacity(self, cover: Picture) -> int:
+        return file_capacity(payload.room(even_costs(_visible(cover, cover.colour))))
+
+    def hide(self, cover: Picture, secret: Secret, password: str | None) -> Picture:
+        samples = _visible(cover, cover.colour)
+        costs = even_costs(samples)
+        packed = pack(
+            secret, payload.room(costs), _picture_sizes(costs) if secret.picture else None
+        )
+        bits = 8 * (len(packed.content) + envelope.OVERHEAD)
+        costs = tempered_costs(costs, _visible(cover, hill_levels(cover.colour)), bits)
+
+        keyring = Keyring(password)
+        changes = payload.conceal(mod3(samples), costs, packed.content, keyring)
+        # In uint8, a change of 2 less 3 is −1.
+        colour = _with_visible(cover, samples + changes - 3 * (changes >> 1))
+        report = {
+            "cover_psnr": psnr(cover.colour, colour),
+            **packed.report,
+            "rate": bits * colour.shape[2] / len(samples),
+            "bits_per_sample": bits / len(samples),
+        }
+        carrier = cover.with_colour(
+            colour, guard=Guard(lossless=True), notes=packed.notes, report=report
+        )
+        if _read_samples(carrier, keyring) != packed.content:
+            raise UnderprintError("the carrier did not read back; please report this fault")
+        return carrier
+
+    def reveal(self, carrier: Picture, password: str | None) -> Secret:
+        keyring = Keyring(password)
+        for read in _READERS:
+            if (content := read(carrier, keyring)) is not None:
+                return unpack(content)
+        raise NothingFound(
+            "nothing found: the password is wrong, nothing is hidden, or the picture was altered"
+        )
+
+
+def _read_samples(carrier: Picture, keyring: Keyring) -> bytes | None:
+    return payload.recover(mod3(_visible(carrier, carrier.colour)), keyring)
+
+
+# One for each kind of carrier. Each returns an envelope's content, or None.
+_READERS: tuple[Callable[[Picture, Keyring], bytes | None], ...] = (_read_samples,)
+
+
+def _visible(picture: Picture, values: Pixels) -> Pixels:
+    """H×W×C -> a flat run, without the fully transparent pixels, whose colour editors discard."""
+    if picture.alpha is None:
+        return values.ravel()
+    return values.ravel()[_is_visible(picture.alpha, values)]
+
+
+def _with_visible(picture: Picture, samples: Pixels) -> Pixels:
+    if picture.alpha is None:
+        return samples.reshape(picture.colour.shape)
+    colour = picture.colour.copy()
+    colour.ravel()[_is_visible(picture.alpha, colour)] = samples
+    return colour
+
+
+def _is_visible(alpha: Pixels, values: Pixels) -> Flags:
+    return np.repeat(alpha > 0, values.shape[2])
+
+
+def _picture_sizes(even: Costs) -> tuple[int, int]:
+    counts = census(even.classes)
+
+    def size(share: float) -> int:
+        ideal = optimum(even.table, counts, lambda ideal: ideal.changes >= share * counts.sum())
+        return int(_CODE_EFFICIENCY * ideal.bits / 8) - envelope.OVERHEAD
+
+    usual, most = map(size, _PICTURE_SHARES)
+    return usual, most

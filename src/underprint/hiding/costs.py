@@ -1,0 +1,74 @@
+"""What a ±1 change costs in each sample of a picture: HILL, tempered as the rate rises.
+
+A sample's class is its cost in quarter octaves (0 to 63), plus a flag if it is 0 or 255.
+"""
+
+import numpy as np
+
+from underprint.arrays import Floats, Pixels
+from underprint.coding.distortion import CLASSES, Costs, census, optimum
+
+_LEVELS = 64
+_LEVELS_PER_OCTAVE = 4
+_CANNOT_RISE, _CANNOT_FALL = 64, 128
+_STRIP_SAMPLES = 1 << 20
+_REACH = 9  # rows that HILL's three filters span on each side
+
+# Crowding changes into textures makes more of them. Once over 27% of samples would change (53.8
+# dB), a detector finds them wherever they lie, and it is better to make fewer.
+_MAX_ADAPTIVE_SHARE = 0.27
+_TEMPERS = np.linspace(1, 0, 11)
+
+
+def even_costs(samples: Pixels) -> Costs:
+    """Every change costs 1, unless it would leave the range 0 to 255."""
+    classes = (samples == 255) * np.uint8(_CANNOT_RISE)
+    classes += (samples == 0) * np.uint8(_CANNOT_FALL)
+    return Costs(classes, cost_table(temper=0))
+
+
+def cost_table(temper: float) -> Floats:
+    """The costs of each class, raised to the power `temper`."""
+    classes = np.arange(CLASSES)
+    cost = 2 ** (temper * (classes % _LEVELS) / _LEVELS_PER_OCTAVE)
+    rise = np.where(classes & _CANNOT_RISE, np.inf, cost)
+    fall = np.where(classes & _CANNOT_FALL, np.inf, cost)
+    return np.column_stack([np.zeros(CLASSES), rise, fall])
+
+
+def tempered_costs(even: Costs, levels: Pixels, bits: int) -> Costs:
+    """Costs as near to HILL's `levels` as the number of changes for `bits` allows."""
+    classes = even.classes | levels
+    counts = census(classes)
+    for temper in _TEMPERS:
+        table = cost_table(temper)
+        changes = optimum(table, counts, lambda ideal: ideal.bits >= bits).changes
+        if changes <= _MAX_ADAPTIVE_SHARE * len(classes):
+            break
+    return Costs(classes, table)
+
+
+def hill_levels(colour: Pixels) -> Pixels:
+    """HILL's cost of each sample, channel by channel, in quarter octaves: H×W×C -> H×W×C.
+
+    Li, Wang, Huang and Li, "A new cost function for spatial image steganography", ICIP 2014.
+    """
+    levels = np.empty_like(colour)
+    rows = max(8 * _REACH, _STRIP_SAMPLES // colour[0].size)
+    for top in range(0, len(colour), rows):
+        margin = min(top, _REACH)
+        strip = _hill(colour[top - margin : top + rows + _REACH])
+        levels[top : top + rows] = strip[margin : margin + rows]
+    return levels
+
+
+def _hill(colour: Pixels) -> Floats:
+    import cv2  # only hiding needs it
+
+    taps, edge = np.array([-1, 2, -1], np.float32), cv2.BORDER_REFLECT
+    residual = np.abs(cv2.sepFilter2D(colour, cv2.CV_32F, taps, taps, borderType=edge))
+    activity = cv2.blur(residual, (3, 3), borderType=edge)
+    cost = cv2.blur(1 / (activity + np.float32(1e-4)), (15, 15), borderType=edge)
+    # Level 0 is a mean residual of 256, which only drawings exceed.
+    level = _LEVELS_PER_OCTAVE * np.log2(256 * np.maximum(cost, 1 / 256))
+    return np.minimum(np.rint(level), _LEVELS - 1).reshape(colour.shape)
