@@ -20,6 +20,8 @@ COMMANDS = {
     "reveal": "hiding",
     "capacity": "hiding",
     "methods": "methods",
+    "train": "train",
+    "evaluate": "evaluate",
 }
 
 

@@ -17,8 +17,16 @@ def _coded(weights: Path | None) -> HidingMethod:
     return Coded()
 
 
+def _xception(weights: Path | None) -> HidingMethod:
+    from underprint.hiding.learned import LearnedMethod
+
+    summary = "a full-size picture, through a trained Xception network; not encrypted"
+    return LearnedMethod("xception", summary, weights)
+
+
 _FACTORIES: dict[str, Callable[[Path | None], HidingMethod]] = {
     "coded": _coded,
+    "xception": _xception,
 }
 
 

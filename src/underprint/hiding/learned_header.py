@@ -1,0 +1,125 @@
+"""The header of a learned method's carrier, written in the brightness of scattered cells.
+
+Each bit sets the sum of several 4×4 cells to one of two interleaved lattices (dither
+modulation). It is added after the network, so it suits any model. docs/xception.md has the format.
+"""
+
+import hashlib
+import math
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from underprint.arrays import Indices, Pixels
+
+CELL = 4
+STEP = 96  # in the sum of a cell's 48 samples: two grey levels
+BITS = 168
+MAX_COPIES = 7
+MIN_SIDE = 64
+
+_CHECK_BYTES = 4
+_SPREAD_ORDER = np.array([0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5])  # Bayer's
+
+
+@dataclass(frozen=True)
+class Header:
+    height: int
+    width: int
+    grey: bool
+    sketch: bytes
+    """What `sketch` gives for the secret, to tell later whether it has survived."""
+
+
+def write_header(carrier: Pixels, header: Header, label: str) -> None:
+    """Add the header to an H×W×3 carrier, in place. Only the same `label` reads it."""
+    cells, dither = _cells(carrier)
+    body = b"".join(side.to_bytes(3) for side in (header.height, header.width))
+    body += bytes([header.grey]) + header.sketch + _seal(carrier, cells)
+    bits = np.unpackbits(np.frombuffer(body + _check(body, label), np.uint8))
+    samples = carrier[cells].reshape(len(dither), CELL * CELL, 3).astype(np.int32)
+    target = dither + np.resize(bits, len(dither)) * (STEP // 2)
+    # In threes, so that whole pixels move and their colour stays.
+    rise = (target - samples.sum((1, 2)) + 1) % STEP // 3 * 3
+    up, up_cost = _steps(255 - samples, rise)
+    down, down_cost = _steps(samples, STEP - rise)
+    samples += np.where((up_cost <= down_cost)[:, None, None], up, -down)
+    carrier[cells] = samples.reshape(-1, CELL, CELL, 3)
+
+
+def read_header(carrier: Pixels, label: str) -> tuple[Header, bool] | None:
+    """The header and whether the carrier is as it was written, or None if there is none."""
+    if min(carrier.shape[:2]) < MIN_SIDE:
+        return None
+    cells, dither = _cells(carrier)
+    sums = carrier[cells].sum((1, 2, 3), dtype=np.int32)
+    votes = np.cos(2 * np.pi / STEP * (sums - dither)).reshape(-1, BITS).sum(0)
+    data = np.packbits(votes < 0).tobytes()
+    body, check = data[:-_CHECK_BYTES], data[-_CHECK_BYTES:]
+    if check != _check(body, label):
+        return None
+    header = Header(int.from_bytes(body[:3]), int.from_bytes(body[3:6]), body[6] == 1, body[7:15])
+    return header, body[15:] == _seal(carrier, cells)
+
+
+def sketch(picture: Pixels) -> bytes:
+    """A 4×4 thumbnail in 16 greys."""
+    high, low = (_thumbnail(picture) >> 4).reshape(-1, 2).T
+    return (high << 4 | low).tobytes()
+
+
+def resembles(picture: Pixels, sketched: bytes) -> bool:
+    """Whether most of the picture is as the sketch has it, in proportion to its contrast."""
+    packed = np.frombuffer(sketched, np.uint8)
+    expected = np.stack([packed >> 4, packed & 15], 1).ravel() * 16.0 + 7.5
+    contrast = np.median(np.abs(expected - np.median(expected)))
+    return bool(np.median(np.abs(_thumbnail(picture) - expected)) <= 10 + contrast / 4)
+
+
+def _thumbnail(picture: Pixels) -> Pixels:
+    small = Image.fromarray(picture).resize((4, 4), Image.Resampling.BOX)
+    return np.asarray(small.convert("L")).ravel()
+
+
+def _cells(carrier: Pixels) -> tuple[tuple[Indices, Indices], Indices]:
+    """An index of (cells, 4, 4) pixels, and their dithers. Cell i holds bit i % BITS."""
+    rows, columns = (side // CELL for side in carrier.shape[:2])
+    total = rows * columns
+    copies = min(MAX_COPIES, total // BITS, max(3, total // (4 * BITS)))
+    # Steps near the golden ratio scatter each bit's copies evenly.
+    stride = total * 618_034 // 1_000_000
+    while math.gcd(stride, total) != 1:
+        stride += 1
+    row, column = np.divmod(np.arange(copies * BITS, dtype=np.int64) * stride % total, columns)
+    within = np.arange(CELL)
+    index = CELL * row[:, None, None] + within[:, None], CELL * column[:, None, None] + within
+    stream = hashlib.shake_128(b"underprint learned header").digest(len(row))
+    return index, np.frombuffer(stream, np.uint8).astype(np.int32) % STEP
+
+
+def _steps(room: Indices, count: Indices) -> tuple[Indices, np.ndarray]:
+    """Share `count` unit steps among each cell's samples, which have this much room to move.
+
+    Returns the steps, (cells, 16, 3), and a cost that is infinite where they do not fit. No
+    sample moves by more than 2, which always leaves one of the two directions open.
+    """
+    depth = np.array([1, 2])[:, None, None]
+    room = room[:, None]
+    tints = np.broadcast_to(room.min(3, keepdims=True) < depth, (len(room), 2, CELL * CELL, 3))
+    price = np.where(room >= depth, 2 * depth - 1 + 8 * tints, np.inf)
+    order = (16 * price + _SPREAD_ORDER[:, None]).reshape(len(room), -1).argsort(1, stable=True)
+    taken = (order.argsort(1) < count[:, None]).reshape(price.shape)
+    return taken.sum(1), np.where(taken, price, 0).sum((1, 2, 3))
+
+
+def _seal(carrier: Pixels, cells: tuple[Indices, Indices]) -> bytes:
+    """A short checksum of every pixel outside the header."""
+    rest = carrier.copy()
+    rest[cells] = 0
+    return zlib.crc32(rest.data).to_bytes(4)[2:]
+
+
+def _check(body: bytes, label: str) -> bytes:
+    return hashlib.sha256(label.encode() + body).digest()[:_CHECK_BYTES]
