@@ -36,12 +36,11 @@ def test_a_file_that_appears_meanwhile_is_spared(tmp_path, monkeypatch, hard_lin
     assert contents == {"free": b"ours", "taken": b"theirs"}
 
 
-def test_a_link_is_replaced_and_never_followed(tmp_path):
+def test_a_link_is_neither_followed_nor_replaced(tmp_path):
     link = tmp_path / "link"
     link.symlink_to(tmp_path / "elsewhere")
-    with pytest.raises(InputError, match="already exists"):
-        write_whole(link, b"new", force=False)
-    write_whole(link, b"new", force=True)
+    with pytest.raises(InputError, match="symbolic link"):
+        write_whole(link, b"new", force=True)
     assert list(tmp_path.iterdir()) == [link]
 
 

@@ -15,7 +15,10 @@ def check_writable(path: str | os.PathLike[str], *, force: bool) -> None:
         raise InputError(f"{path} is a folder; name a file")
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a device or a pipe; name a file")
-    if os.path.lexists(path) and not force:
+    # Following a link could write anywhere, and replacing it would leave its target stale.
+    if path.is_symlink():
+        raise InputError(f"{path} is a symbolic link; name the file itself")
+    if path.exists() and not force:
         raise InputError(f"{path} already exists; choose another name, or replace it with --force")
     if not path.parent.is_dir():
         raise InputError(f"the folder {path.parent} does not exist; create it first")

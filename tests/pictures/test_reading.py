@@ -211,6 +211,7 @@ def test_damage_raises_nothing_but_input_error(patch, format, position, value):
     [
         (b"", "empty"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n", "not a picture"),
+        (handmade_png(1, 1, 3, 2, bytes(3)), "no colour type 2 with 3 bits"),
         ("no such file.png", "no such file.png: No such file"),
         ("nul\0.png", "not a valid path"),
         (np.zeros((4, 4, 3)), "float64"),

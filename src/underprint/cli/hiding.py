@@ -13,6 +13,7 @@ import click
 import underprint as up
 from underprint.cli.batch import Batch, Outcome
 from underprint.cli.credentials import get_password, no_password_option, password_file_option
+from underprint.cli.options import weights_option
 from underprint.cli.outputs import (
     check_picture_output,
     force_option,
@@ -27,14 +28,6 @@ from underprint.files import check_writable, write_whole
 from underprint.hiding import DEFAULT_METHOD, Secret, hiding_method
 
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
-_MAX_FILE_BYTES = 1 << 30
-
-_weights_option = click.option(
-    "--weights",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    help="Use the model that `underprint train` left in this folder.",
-)
 
 
 @click.command(short_help="Hide a picture, file or text in a picture.")
@@ -44,7 +37,7 @@ _weights_option = click.option(
 @click.option("--text", help="A text; comes back exact.")
 @click.option("-o", "--out", required=True, metavar="OUT", help="A .png, .webp, .tif or .bmp file.")
 @click.option("--method", default=DEFAULT_METHOD, metavar="NAME", help="See `underprint methods`.")
-@_weights_option
+@weights_option
 @password_file_option
 @no_password_option
 @force_option
@@ -99,7 +92,7 @@ def hide(
 @click.argument("picture", type=_FILE)
 @click.option("-o", "--out", metavar="OUT", help="A file, a folder, or - for stdout.")
 @click.option("--method", metavar="NAME", help="Needed only for the learned methods.")
-@_weights_option
+@weights_option
 @password_file_option
 @no_password_option
 @force_option
@@ -168,12 +161,17 @@ def _password(
 
 
 def _read_file(path: Path) -> bytes:
-    too_large = InputError(f"{path} is over {_MAX_FILE_BYTES >> 20} MiB; split it into parts")
-    if path.stat().st_size > _MAX_FILE_BYTES:
+    from underprint.hiding.packing import MAX_INFLATED_BYTES
+
+    too_large = InputError(
+        f"{path} is over the limit of {MAX_INFLATED_BYTES >> 20} MiB; "
+        "split it into parts of the size that `underprint capacity` gives"
+    )
+    if path.stat().st_size > MAX_INFLATED_BYTES:
         raise too_large
     with path.open("rb") as file:
-        data = file.read(-1 if path.is_file() else _MAX_FILE_BYTES + 1)  # a pipe has no size
-    if len(data) > _MAX_FILE_BYTES:
+        data = file.read(-1 if path.is_file() else MAX_INFLATED_BYTES + 1)  # pipes have no size
+    if len(data) > MAX_INFLATED_BYTES:
         raise too_large
     return data
 

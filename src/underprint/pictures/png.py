@@ -20,6 +20,7 @@ Chunks = list[tuple[bytes, memoryview]]
 
 _HEADER = struct.Struct(">IIBBBBB")
 _COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by number of channels
+_DEPTHS = {0: (1, 2, 4, 8, 16), 2: (8, 16), 3: (1, 2, 4, 8), 4: (8, 16), 6: (8, 16)}  # by type
 _UP = 2
 _BAND_BYTES = 1 << 20
 _INCH = 0.0254
@@ -59,6 +60,9 @@ def split(data: bytes) -> Chunks:
         raise ValueError("it holds no pixels")
     if chunks[0][0] != b"IHDR" or len(chunks[0][1]) != _HEADER.size:
         raise ValueError("it has no header")
+    depth, colour_type = _HEADER.unpack(chunks[0][1])[2:4]
+    if depth not in _DEPTHS.get(colour_type, ()):
+        raise ValueError(f"there is no colour type {colour_type} with {depth} bits")
     return chunks
 
 
