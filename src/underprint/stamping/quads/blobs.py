@@ -11,7 +11,7 @@ from underprint.stamping.quads.ink import Ink
 
 # (pyramid level, ink threshold, width of the strokes to erase, width of the gaps to bridge).
 # A low threshold keeps a pale sky; a high one parts a picture from text or a shadow.
-_CUTS = ((0, 24, 5, 0), (0, 70, 3, 0), (0, 130, 3, 0), (1, 8, 7, 0), (1, 30, 9, 0), (1, 50, 5, 11))
+_CUTS = ((0, 24, 5, 0), (0, 100, 5, 0), (1, 8, 7, 0), (1, 40, 7, 0), (1, 50, 3, 9), (2, 75, 7, 0))
 _LEAST_AREA = 500
 _LEAST_SIDE = 12
 
@@ -29,7 +29,6 @@ def _disc(width: int) -> np.ndarray:
 
 def _outlines(ink: Ink) -> Iterator[np.ndarray]:
     for level, threshold, stroke, gap in _CUTS:
-        level = min(level, len(ink.levels) - 1)
         mask = cv2.threshold(ink.levels[level], threshold, 255, cv2.THRESH_BINARY)[1]
         mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, _disc(stroke))
         if gap:

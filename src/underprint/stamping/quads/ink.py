@@ -30,7 +30,7 @@ def strongest_band(colour: np.ndarray) -> np.ndarray:
 
 def _pyramid(ink: np.ndarray) -> tuple[np.ndarray, ...]:
     levels = [ink]
-    while min(levels[-1].shape) > 128:
+    while min(levels[-1].shape) > 128 or len(levels) < 3:
         levels.append(cv2.pyrDown(levels[-1]))
     return tuple(levels)
 

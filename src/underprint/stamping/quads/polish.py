@@ -9,61 +9,52 @@ from underprint.stamping.quads.ink import strongest_band
 
 _STATIONS, _SAMPLES = 24, 6  # edge points on each side, and the samples averaged for each
 _REACH = 12  # steps to either side of the line
-_PLACES = (np.arange(_STATIONS) + 0.5) / _STATIONS - 0.5
 _ALONG = (np.arange(_STATIONS * _SAMPLES, dtype=np.float32) + 0.5) / (_STATIONS * _SAMPLES)
-_ACROSS = np.arange(-_REACH, _REACH + 1, dtype=np.float32)
-_ENDS = np.mgrid[-8:9, -8:9].reshape(2, -1).T  # every line tried: its depth at either end
-_ROWS = np.rint(_ENDS @ [0.5 - _PLACES, 0.5 + _PLACES]).astype(int) + _REACH - 1
+_ACROSS = np.arange(-_REACH, _REACH + 1, dtype=np.float32)[:, None]
+_PLACES = (np.arange(_STATIONS) + 0.5) / _STATIONS
+_BASIS = np.stack([1 - _PLACES, _PLACES])  # a line's depths at both ends -> at every station
+_ENDS = np.mgrid[-8:9, -8:9].reshape(2, -1).T  # every line tried
+_ROWS = np.rint(_ENDS @ _BASIS).astype(int) + _REACH - 1
 _LINES = _ROWS * _STATIONS + np.arange(_STATIONS)
+_DETOUR = 0.003 * np.abs(_ENDS).sum(axis=1)
 _NEAR = np.arange(-2, 3)[:, None]
 
 
-def _edge_depths(profiles: np.ndarray) -> Floats:
-    """(across, stations) distances from the ground's colour -> the edge's depth at both ends."""
-    rise = np.maximum(profiles[2:] - profiles[:-2], 0)
+def _profiles(rgb: Pixels, quad: Floats, inward: Floats) -> Floats:
+    """(sides, across, stations): the distance from the colour of the ground just outside."""
+    start, run, step = (v.T[..., None, None] for v in (quad, quad[NEXT] - quad, inward))
+    x, y = (start + run * _ALONG + step * _ACROSS).reshape(2, -1, len(_ALONG))
+    fine = cv2.remap(rgb, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    strips = cv2.resize(fine, (_STATIONS, len(fine)), interpolation=cv2.INTER_AREA)
+    sides = strips.reshape(4, len(_ACROSS), _STATIONS, 3).astype(np.float32)
+    ground = np.sort(sides[:, _REACH - 7 : _REACH - 2], axis=1)[:, 2:3]
+    return strongest_band(np.abs(sides - ground).reshape(strips.shape)).reshape(sides.shape[:3])
+
+
+def _edge_depths(profiles: Floats) -> Floats:
+    """(sides, 2): the edge's depth at either end of each side, in steps."""
+    rise = np.maximum(profiles[:, 2:] - profiles[:, :-2], 0)
     # The picture's edge is the first rise from the ground, not the steepest.
-    first = rise / (np.minimum(profiles[2:] + 2 * profiles[:-2], 255) + 12)
-    best = (first.take(_LINES).mean(axis=1) - 0.003 * np.abs(_ENDS).sum(axis=1)).argmax()
-    rows = np.clip(_ROWS[best] + 1 + _NEAR, 0, len(rise) - 1)
-    near = rise[rows, np.arange(_STATIONS)] ** 2 + 1e-3
-    depths = (near * rows).sum(axis=0) / near.sum(axis=0) - (_REACH - 1)
-    trust = near.max(axis=0) / (near.max(axis=0) + 100)
-    if trust.mean() < 0.15:
-        return np.zeros(2)
-    basis = np.stack([0.5 - _PLACES, 0.5 + _PLACES])
-    ends, weights = np.zeros(2), trust
-    for _ in range(2):
-        ends = np.linalg.solve(
-            (basis * weights) @ basis.T + 0.01 * np.eye(2), basis @ (weights * depths)
-        )
-        weights = trust / (1 + (2 * (depths - ends @ basis)) ** 2)
-    return ends
+    first = (rise / (profiles[:, 2:] + 2 * profiles[:, :-2] + 12)).reshape(4, -1)
+    best = (first.take(_LINES, axis=1).mean(axis=2) - _DETOUR).argmax(axis=1)
+    rows = np.minimum(_ROWS[best, None] + 1 + _NEAR, rise.shape[1] - 1)
+    near = np.take_along_axis(rise, rows, axis=1) ** 2 + 1e-3
+    depths = (near * rows).sum(axis=1) / near.sum(axis=1) - (_REACH - 1)
+    trust = 1 - 100 / (near.max(axis=1) + 100)
+    weights = trust
+    for _ in range(3):  # least squares, reweighted against stations that caught something else
+        weighted = _BASIS * weights[:, None]
+        normal = weighted @ _BASIS.T + 0.01 * np.eye(2)
+        ends = np.linalg.solve(normal, weighted @ depths[..., None])[..., 0]
+        weights = trust / (1 + (2 * (depths - ends @ _BASIS)) ** 2)
+    return ends * (trust.mean(axis=1, keepdims=True) > 0.15)
 
 
 def polish(rgb: Pixels, quad: Floats) -> Floats:
     """Refine corners that are within about 3% of the side. A side with no edge stays put."""
     lengths = side_lengths(quad)
-    run = quad[NEXT] - quad
     step = max(0.8, float(lengths.mean()) / 280)
-    inward = run[:, ::-1] * np.array([-step, step], np.float32) / lengths[:, None]
-    x, y = (
-        quad[:, i, None, None]
-        + run[:, i, None, None] * _ALONG
-        + inward[:, i, None, None] * _ACROSS[:, None]
-        for i in (0, 1)
-    )
-    rows = 4 * len(_ACROSS)
-    strips = cv2.remap(
-        rgb,
-        x.reshape(rows, -1),
-        y.reshape(rows, -1),
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    strips = cv2.resize(strips.astype(np.float32), (_STATIONS, rows), interpolation=cv2.INTER_AREA)
-    sides = strips.reshape(4, len(_ACROSS), _STATIONS, 3)
-    ground = np.sort(sides[:, _REACH - 7 : _REACH - 2], axis=1)[:, 2:3]
-    distance = strongest_band(np.abs(sides - ground).reshape(strips.shape))
-    ends = np.array([_edge_depths(side) for side in distance.reshape(sides.shape[:3])])
+    inward = (quad[NEXT] - quad)[:, ::-1] * np.array([-step, step], np.float32) / lengths[:, None]
+    ends = _edge_depths(_profiles(rgb, quad, inward))
     corners = crossings(quad + ends[:, :1] * inward, quad[NEXT] + ends[:, 1:] * inward)
     return corners if is_plausible(corners) else quad
