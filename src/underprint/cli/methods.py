@@ -1,6 +1,7 @@
 """methods."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 import click
@@ -12,7 +13,7 @@ from underprint.cli.terminal import json_option, say, say_json
 @json_option
 def methods(as_json: bool) -> None:
     """List the installed methods, by the names that --method takes."""
-    rows = [*_hiding_methods()]
+    rows = [*_hiding_methods(), *_stamp_methods()]
     width = max(len(row["name"]) for row in rows)
     for row in rows:
         if as_json:
@@ -20,6 +21,15 @@ def methods(as_json: bool) -> None:
         else:
             default = " (default)" if row["default"] else ""
             say(f"{row['job']:<5}  {row['name']:<{width}}  {row['summary']}{default}")
+            if card := row.get("card"):
+                say(f"{'':<{width + 9}}{_provenance(card)}")
+
+
+def _provenance(card: dict[str, Any]) -> str:
+    return (
+        f"recipe {card['recipe']['name']}, {card['training']['cpu_minutes']:.0f} CPU-minutes, "
+        f"{len(card['departures'])} departures from its paper; --json shows its card"
+    )
 
 
 def _hiding_methods() -> Iterator[dict[str, Any]]:
@@ -27,6 +37,7 @@ def _hiding_methods() -> Iterator[dict[str, Any]]:
 
     for name in hiding_method_names():
         method = hiding_method(name)
+        card = getattr(method, "card", None)
         yield {
             "job": "hide",
             "name": name,
@@ -34,4 +45,19 @@ def _hiding_methods() -> Iterator[dict[str, Any]]:
             "default": name == DEFAULT_METHOD,
             "encrypts": method.encrypts,
             "exact": method.exact,
+            "card": asdict(card) if card else None,
+        }
+
+
+def _stamp_methods() -> Iterator[dict[str, Any]]:
+    from underprint.stamping import DEFAULT_METHOD, stamp_method, stamp_method_names
+
+    for name in stamp_method_names():
+        method = stamp_method(name)
+        yield {
+            "job": "stamp",
+            "name": name,
+            "summary": method.summary,
+            "default": name == DEFAULT_METHOD,
+            "capacity": method.capacity,
         }

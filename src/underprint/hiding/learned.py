@@ -25,8 +25,6 @@ from underprint.pictures import Guard, Picture, psnr
 from underprint.pictures.colour import needs_colour_chunks, needs_profile
 from underprint.pictures.decoders import MAX_PIXELS
 
-LEAST_PSNR = 20  # below this, the shipped models refuse the pair
-
 
 class LearnedMethod:
     """A picture in a picture, through a model's `hide` and `reveal` networks.
@@ -80,9 +78,10 @@ class LearnedMethod:
 
         header, _ = self._header(stego)
         extracted = self.extract(stego, layout)
-        if self._is_shipped and (quality := psnr(extracted, fitted)) < LEAST_PSNR:
+        # A half-trained model of one's own is let through, so that it can be measured.
+        if self._is_shipped and not resembles(extracted, header.sketch):
             raise InputError(
-                f"the secret would come back at only {quality:.0f} dB from this cover; "
+                "the secret does not read back from this cover; "
                 "choose a photo with softer colours, or use the coded method"
             )
         if layout.stored != layout.secret:

@@ -55,13 +55,16 @@ def read_header(carrier: Pixels, label: str) -> tuple[Header, bool] | None:
         return None
     cells, dither = _cells(carrier)
     sums = carrier[cells].sum((1, 2, 3), dtype=np.int32)
-    votes = np.cos(2 * np.pi / STEP * (sums - dither)).reshape(-1, BITS).sum(0)
-    data = np.packbits(votes < 0).tobytes()
-    body, check = data[:-_CHECK_BYTES], data[-_CHECK_BYTES:]
-    if check != _check(body, label):
-        return None
-    header = Header(int.from_bytes(body[:3]), int.from_bytes(body[3:6]), body[6] == 1, body[7:15])
-    return header, body[15:] == _seal(carrier, cells)
+    votes = np.exp(2j * np.pi / STEP * (sums - dither)).reshape(-1, BITS).sum(0)
+    # A change of brightness turns every vote alike. Their squares show the turn, up to a sign.
+    bits = (votes * np.exp(-0.5j * np.angle((votes**2).sum()))).real < 0
+    for data in (np.packbits(bits).tobytes(), np.packbits(~bits).tobytes()):
+        body, check = data[:-_CHECK_BYTES], data[-_CHECK_BYTES:]
+        if check == _check(body, label):
+            height, width = int.from_bytes(body[:3]), int.from_bytes(body[3:6])
+            header = Header(height, width, body[6] == 1, body[7:15])
+            return header, body[15:] == _seal(carrier, cells)
+    return None
 
 
 def sketch(picture: Pixels) -> bytes:

@@ -134,7 +134,11 @@ class Trainer:
             self.optimiser.step()
         self.optimiser.zero_grad()
         self._bad_steps = 0 if finite else self._bad_steps + 1
-        if self._bad_steps >= min(MAX_BAD_STEPS, recipe.steps):
+        # Float16 begins with a run of overflows, however short the training is.
+        patience = (
+            MAX_BAD_STEPS if self.accelerator.scaler else min(MAX_BAD_STEPS, recipe.steps / 2)
+        )
+        if self._bad_steps > patience:
             raise InputError(f"training diverged at step {self.run.steps}; set a lower rate")
         self._count(time.process_time() - cpu, time.perf_counter() - wall)
         return figures

@@ -10,7 +10,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from underprint.training.nets.shortcut import LinearShortcut, fit_by_brightness, round_by_brightness
+from underprint.training.nets.shortcut import (
+    LinearShortcut,
+    fit_by_brightness,
+    round_by_brightness,
+    with_headroom,
+)
 
 Network = Callable[[int, int], Any]
 
@@ -75,7 +80,7 @@ class Hider(nn.Module):
             )
         # Half precision is too coarse for a signal of one grey level.
         with torch.autocast(cover.device.type, enabled=False):
-            cover = cover + self.residual * output[:, :3]
+            cover = with_headroom(cover) + self.residual * output[:, :3]
             secret = corrected(secret, output[:, 3:])
             return fit_by_brightness(self.shortcut.embed(cover, secret))
 

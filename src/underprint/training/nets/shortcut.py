@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 # Orthonormal rows: brightness, red against blue, green against both.
 OPPONENT = nn.functional.normalize(torch.tensor([[1.0, 1, 1], [1, 0, -1], [1, -2, 1]]))
+HEADROOM = 6 / 255
 
 
 def dct_matrix(size: int) -> Tensor:
@@ -77,6 +78,13 @@ class LinearShortcut(nn.Module):
         x = self.basis.T @ x.reshape(count, rows, columns, 3, self.block, self.block) @ self.basis
         x = x.permute(0, 3, 1, 4, 2, 5).reshape(count, 3, rows * self.block, columns * self.block)
         return nn.functional.conv2d(x, self.opponent.transpose(0, 1))
+
+
+def with_headroom(cover: Tensor) -> Tensor:
+    """Soften pure colours such as (255, 0, 0), in which no brightness leaves room for a signal."""
+    high, low = cover.amax(1, keepdim=True), cover.amin(1, keepdim=True)
+    middle, widest = (high + low) / 2, 1 - HEADROOM
+    return middle + (cover - middle) * widest / (high - low).clamp(min=widest)
 
 
 def fit_by_brightness(x: Tensor) -> Tensor:
