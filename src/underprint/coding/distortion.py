@@ -18,7 +18,7 @@ class Costs:
     """Samples sorted into classes, and what it costs to change a sample of each class."""
 
     classes: Trits
-    """(samples,) uint8."""
+    """One uint8 for each sample."""
     table: Floats
     """(256, 3): the cost of no change, +1 and −1; infinite where forbidden, as in row FIXED."""
 

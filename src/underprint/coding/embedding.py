@@ -27,13 +27,12 @@ class Syndromes:
     """What a run of residues says under one key. Any message is a prefix of `read`."""
 
     def __init__(self, residues: Trits, key: bytes) -> None:
-        self.layout = Layout(len(residues), key)
-        self.matrix = syndromes(self.layout.deal(residues, padding=0))
+        self._matrix = syndromes(Layout(len(residues), key).deal(residues, padding=0))
 
     def read(self, count: int, ranking: Ranking) -> Trits:
         """The first `count` trits in this ranking, or as many as there are."""
-        rows = ranked(self.layout.length, ranking)[: -(-count // self.layout.blocks)]
-        return self.matrix[rows].ravel()[:count]
+        length, blocks = self._matrix.shape
+        return self._matrix[ranked(length, ranking)[: -(-count // blocks)]].ravel()[:count]
 
 
 def safe_trits(table: Floats, counts: Floats) -> dict[Ranking, int]:
@@ -60,9 +59,6 @@ def embed(
 
     None if they would take a forbidden change. Another key is an independent try.
     """
-    # Here and not at the top, because readers have no need of numba.
-    from underprint.coding.cancellation import FREE, price, solve
-
     counts = census(costs.classes)
     longest = safe_trits(costs.table, counts)
     usable = [ranking for ranking in rankings if len(message) <= longest[ranking]]
@@ -70,27 +66,43 @@ def embed(
         return None
     bits = _EXPECTED_SHARE * len(message) * math.log2(3)
     odds = optimum(costs.table, counts, lambda ideal: ideal.bits >= bits).odds.astype(np.float32)
-    cover = Syndromes(residues, key)
-    length, blocks = cover.matrix.shape
-    classes = cover.layout.deal(costs.classes, padding=FIXED)
+    layout = Layout(len(residues), key)
+    changes = _solve_blocks(
+        syndromes(layout.deal(residues, padding=0)),
+        Costs(layout.deal(costs.classes, padding=FIXED), costs.table),
+        odds,
+        message,
+        usable,
+    )
+    return None if changes is None else layout.collect(changes)
+
+
+def _solve_blocks(
+    present: Trits, costs: Costs, odds: Floats, message: Trits, rankings: list[Ranking]
+) -> Trits | None:
+    """The syndromes that are `present`, the classes and the result are (length, blocks)."""
+    # Here and not at the top, because readers have no need of numba.
+    from underprint.coding.cancellation import FREE, price, solve
+
+    length, blocks = present.shape
     rows = np.pad(message, (0, -len(message) % blocks), constant_values=FREE).reshape(-1, blocks)
 
     def solve_group(first_block: int, ranking: Ranking) -> tuple[float, Trits]:
         group = slice(first_block, first_block + _LANES)
-        chosen = ranked(length, ranking)[: len(rows)]
-        wanted, present = rows[:, group], cover.matrix[chosen, group]
+        wanted, chosen = rows[:, group], ranked(length, ranking)[: len(rows)]
         # The transform is linear, so the changes must have the syndromes that the cover lacks.
+        lacking = mod3(wanted + 3 - present[chosen, group])
         changes = np.full((length, wanted.shape[1]), FREE, np.uint8)
-        changes[chosen] = np.where(wanted == FREE, FREE, mod3(wanted + 3 - present))
+        changes[chosen] = np.where(wanted == FREE, FREE, lacking)
         given = np.append(0, np.count_nonzero(changes != FREE, axis=1).cumsum())
-        own_classes, scratch = classes[:, group].ravel(), np.empty((3, 2 * changes.size), "f4")
-        solve(changes.ravel(), given, own_classes, odds, scratch)
-        return price(changes.ravel(), own_classes, costs.table), changes
+        classes, scratch = costs.classes[:, group].ravel(), np.empty((3, 2 * changes.size), "f4")
+        solve(changes.ravel(), given, classes, odds, scratch)
+        return price(changes.ravel(), classes, costs.table), changes
 
     with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
-        trials = dict(zip(usable, pool.map(solve_group, repeat(0), usable), strict=True))
-        best = min(usable, key=lambda ranking: trials[ranking][0])
+        trials = dict(zip(rankings, pool.map(solve_group, repeat(0), rankings), strict=True))
+        best = min(rankings, key=lambda ranking: trials[ranking][0])
         solved = [trials[best], *pool.map(solve_group, range(_LANES, blocks, _LANES), repeat(best))]
     if any(math.isinf(cost) for cost, _ in solved):
         return None
-    return cover.layout.collect(np.hstack([changes for _, changes in solved]))
+    return np.hstack([changes for _, changes in solved])

@@ -60,7 +60,7 @@ def _bare_jpeg(data: bytes) -> bytes:
     orientation = read_exif(open_header(data, "JPEG")).get(Tag.Orientation)
     if orientation in range(2, 9):
         exif = Image.Exif()
-        exif[Tag.Orientation] = int(orientation)
+        exif[Tag.Orientation] = orientation
         parts.append(_segment(_JPEG_APP1, exif.tobytes()))
     marker = _JPEG_MARKER.search(data, len(_JPEG_START))
     while marker and marker[0] != _JPEG_END:
