@@ -102,7 +102,7 @@ def test_only_a_busy_picture_stretches_its_budget(rocket, coffee):
 def test_a_picture_is_shrunk_only_when_it_must_be_and_says_so(coffee):
     packed, found = packed_picture(coffee, 9000)
     assert (found.colour.shape, packed.notes) == (coffee.shape, ())
-    packed, found = packed_picture(coffee, 1200)
+    packed, found = packed_picture(coffee, 1600)
     height, width = found.colour.shape[:2]
     assert width / height == pytest.approx(1.5, rel=0.02)
     assert f"shrunk from 600×400 to {width}×{height}" in packed.notes[0]

@@ -14,10 +14,11 @@ from underprint.hiding.costs import even_costs, hill_levels, tempered_costs
 from underprint.hiding.method import Secret
 from underprint.hiding.packing import file_capacity, pack, unpack
 from underprint.pictures import Guard, Picture, psnr
+from underprint.styling.grain import read_grain
 
 # The share of samples that a secret picture changes, and the most that it may: 54.1 and 52.1 dB.
 _PICTURE_SHARES = 0.255, 0.4
-_CODE_EFFICIENCY = 0.98  # at these rates
+_CODE_EFFICIENCY = 0.99  # at these rates
 
 
 class Coded:
@@ -69,8 +70,12 @@ def _read_samples(carrier: Picture, keyring: Keyring) -> bytes | None:
     return payload.recover(mod3(_visible(carrier, carrier.colour)), keyring)
 
 
+def _read_grain(carrier: Picture, keyring: Keyring) -> bytes | None:
+    return None if carrier.is_grey else envelope.unseal_padded(read_grain(carrier), keyring)
+
+
 # One for each kind of carrier. Each returns an envelope's content, or None.
-_READERS: tuple[Callable[[Picture, Keyring], bytes | None], ...] = (_read_samples,)
+_READERS: tuple[Callable[[Picture, Keyring], bytes | None], ...] = (_read_samples, _read_grain)
 
 
 def _visible(picture: Picture, values: Pixels) -> Pixels:

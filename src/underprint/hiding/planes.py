@@ -1,13 +1,14 @@
-"""Lossy coding of a picture to a size: its principal colour planes, as one grey AVIF.
+"""Lossy coding of a picture to a size: its principal colour planes, each as a grey AVIF.
 
 AVIF's own 8-bit colour conversion stops at 45 to 50 dB. Planes fitted to the picture avoid it,
-and are worth about 1 dB at the same size.
+and are worth over 1 dB at the same size.
 """
 
 import io
 import math
 import struct
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from PIL import Image
@@ -15,101 +16,118 @@ from PIL import Image
 from underprint.arrays import Floats, Pixels
 from underprint.pictures import load
 
-_MAX_SIDE, _MAX_SAMPLES = 32768, 170_000_000  # of what libavif and Pillow will decode
-# Quantiser steps, in levels of the picture's samples.
-_GOOD_STEP = 4.4  # about 46 dB on a busy photo
+_MAX_SIDE, _MAX_PIXELS = 32768, 170_000_000  # that libavif and Pillow will decode
 _FINEST, _COARSEST = 1, 56  # of AV1's quantisers, 0 to 63
+# A close fit to AV1's step for each quantiser.
+_STEPS = np.array(
+    [(7 + 4 * q) / 8 if q <= 24 else 13 * math.exp(0.07 * (q - 24)) for q in range(_COARSEST + 1)]
+)
+_MAX_GAIN = 2  # stretching a faint plane further saves no more rounding error
+
+# Quantiser steps are in levels of the picture's samples.
+_GOOD_STEP = 4.4  # about 46 dB on a busy photo
+_SMALL_PICTURE = 500_000  # pixels
 _MAX_ENCODES = 6
-_FILE_OVERHEAD = 400
+
 _TILES = 2048  # of 8×8 pixels, from which sizes are predicted
+_FILE_OVERHEAD = 300
 _STRIP_PIXELS = 1 << 18
-_SIZE = struct.Struct(">II")
 
 
 def largest_scale(colour: Pixels) -> float:
-    """The largest scale at which a picture's planes make a valid AVIF."""
-    short, long = sorted(colour.shape[:2])
-    side = max(long, short * colour.shape[2])
-    return min(_MAX_SIDE / side, math.sqrt(_MAX_SAMPLES / colour.size))
+    """The largest scale at which a picture's planes make valid AVIF files."""
+    height, width = colour.shape[:2]
+    return min(_MAX_SIDE / max(height, width), math.sqrt(_MAX_PIXELS / (height * width)))
 
 
 def encode_planes(colour: Pixels, budget: int, limit: int) -> bytes | None:
     """About `budget` bytes, or up to `limit` if the picture needs them; None if it cannot fit."""
-    tiles = _sample_tiles(colour)
-    axes = _principal_axes(tiles)
-    low, high = _extent(colour, axes)
-    full_gain = min(1, 255 / max((high - low).max(), 1))
-    finest, coarsest = _step(_FINEST) / full_gain, _step(_COARSEST) / full_gain
-    predicted = _size_model(tiles @ axes, colour.size)
-    if predicted(coarsest) > 2 * limit:
+    planes = _Planes(colour)
+    if planes.predicted_size(planes.coarsest) > 2 * limit:
         return None
-    correction = 1.0  # of the model, by the last encode
+    correction = 1.0  # of the prediction, by the last encode
 
     def step_for(size: float) -> float:
-        return _bisect(lambda step: correction * predicted(step) <= size, finest, coarsest)
+        return _finest_step(planes, lambda step: correction * planes.predicted_size(step) <= size)
 
-    def aim(margin: float) -> float:
+    def aim() -> float:
         return max(step_for(limit * (1 - margin)), min(_GOOD_STEP, step_for(budget)))
 
     # Large pictures take seconds an encode, so they aim lower and settle sooner.
-    margin, tolerance = (0.01, 1.04) if colour.size < 4_000_000 else (0.05, 1.3)
-    step, best = aim(margin), None
+    pixels = colour.shape[0] * colour.shape[1]
+    margin, tolerance = (0.005, 1.03) if pixels < _SMALL_PICTURE else (0.05, 1.3)
+    step, best = aim(), None
+    speed = 9 if pixels > 4 * _SMALL_PICTURE else 7
     for attempt in range(1, _MAX_ENCODES + 1):
-        # AV1's finest steps are 10 to 30% apart. Fading the planes reaches the ones between.
-        quantiser = max(q for q in range(_COARSEST + 1) if _step(q) <= step * full_gain * 1.001)
-        data = _encode(colour, axes, low, min(full_gain, _step(quantiser) / step), quantiser)
-        correction = len(data) / predicted(step)
-        if len(data) > limit:
-            if best or step >= coarsest:
+        data = planes.encode(step, speed)
+        correction = len(data) / planes.predicted_size(step)
+        if len(data) <= limit:
+            best, wanted = data, aim()
+            if step <= wanted * tolerance and wanted <= step * 1.15:
                 break
-            margin *= 2
-            step = coarsest if attempt == _MAX_ENCODES - 1 else aim(margin)
-            continue
-        best, wanted = data, aim(margin)
-        if step <= wanted * tolerance and wanted <= step * 1.15:
+            step = wanted
+        elif best or step >= planes.coarsest:
             break
-        step = wanted
+        else:
+            margin = min(2 * margin, 0.3)
+            step = planes.coarsest if attempt == _MAX_ENCODES - 1 else aim()
     return best
 
 
 def decode_planes(data: bytes, channels: int) -> Pixels:
-    """H×W×channels. Raises ValueError or struct.error if the parts do not agree."""
-    width, height = _SIZE.unpack_from(data)
-    end = _SIZE.size + 4 * channels * (channels + 1)
-    mix = np.frombuffer(data[_SIZE.size : end], ">f4").reshape(channels + 1, channels)
+    """H×W×channels. Raises ValueError, struct.error or InputError if `data` is malformed."""
+    header = _header(channels)
+    numbers = header.unpack_from(data)
+    mix = np.array(numbers[channels:], np.float32).reshape(channels + 1, channels)
     if not (np.abs(mix) < 1e4).all():
         raise ValueError("the colour matrix is out of range")
-    stack = load(data[end:]).colour[..., 0]
-    planes = np.dstack(np.split(stack, channels, axis=0 if height <= width else 1))
-    if planes.shape[:2] != (height, width):
-        raise ValueError("the planes are of another size")
-    return _mixed(planes, mix[:-1].astype(np.float32), mix[-1].astype(np.float32))
+    ends = header.size + np.cumsum([0, *numbers[:channels]])
+    planes = [load(data[start:end]).colour[..., 0] for start, end in pairwise(ends)]
+    return _mixed(np.dstack(planes), mix[:-1], mix[-1])
 
 
-def _encode(colour: Pixels, axes: Floats, low: Floats, gain: float, quantiser: int) -> bytes:
-    height, width = colour.shape[:2]
-    planes = _mixed(colour, axes * np.float32(gain), -low * np.float32(gain))
-    stack = np.concatenate(np.moveaxis(planes, 2, 0), axis=0 if height <= width else 1)
-    file = io.BytesIO()
-    Image.fromarray(stack).save(
-        file,
-        "AVIF",
-        quality=round(100 - quantiser * 100 / 63),
-        speed=6 if colour.size < 1_500_000 else 8 if colour.size < 6_000_000 else 9,
-        subsampling="4:0:0",
-        advanced={"tune": "psnr"},
+def _header(channels: int) -> struct.Struct:
+    """Each plane's size in bytes, then the matrix and the offset that turn planes into colours."""
+    return struct.Struct(f">{channels}I{channels * (channels + 1)}f")
+
+
+class _Planes:
+    """A picture along orthonormal colour axes, so that one step is best for every plane."""
+
+    def __init__(self, colour: Pixels) -> None:
+        self._colour = colour
+        tiles = _sample_tiles(colour)
+        self._axes = _principal_axes(tiles)
+        self._energies, self._shares = _spectrum(tiles @ self._axes)
+        self._low, high = _extent(colour, self._axes)
+        self._full_gains = 255 / np.maximum(high - self._low, 255 / _MAX_GAIN)
+        self.finest, self.coarsest = _STEPS[[_FINEST, _COARSEST]] / self._full_gains.min()
+
+    def predicted_size(self, step: float) -> float:
+        """In bytes. The curve is fitted to AV1 on photos, where it is good to about 5%."""
+        bits = self._shares @ np.log2(1 + (15.4 * self._energies / step**2) ** 2.7) / 4
+        return float(len(self._axes) * _FILE_OVERHEAD + self._colour.size * bits / 8)
+
+    def encode(self, step: float, speed: int) -> bytes:
+        # AV1's finest steps are 10 to 30% apart. Fading a plane reaches the ones between.
+        quantisers = _STEPS.searchsorted(step * self._full_gains * 1.001) - 1
+        gains = np.minimum(self._full_gains, _STEPS[quantisers] / step).astype(np.float32)
+        planes = np.moveaxis(_mixed(self._colour, self._axes * gains, -self._low * gains), 2, 0)
+        files = [_avif(*pair, speed) for pair in zip(planes, quantisers, strict=True)]
+        mix = np.vstack([(self._axes / gains).T, self._axes @ self._low])
+        return _header(len(files)).pack(*map(len, files), *mix.ravel()) + b"".join(files)
+
+
+def _avif(plane: Pixels, quantiser: int, speed: int) -> bytes:
+    file, quality = io.BytesIO(), round(100 - int(quantiser) * 100 / 63)
+    Image.fromarray(plane).save(
+        file, "AVIF", quality=quality, speed=speed, subsampling="4:0:0", advanced={"tune": "psnr"}
     )
-    mix = np.vstack([axes.T / gain, low @ axes.T]).astype(">f4")
-    return _SIZE.pack(width, height) + mix.tobytes() + file.getvalue()
+    return file.getvalue()
 
 
-def _step(quantiser: int) -> float:
-    """A close fit to AV1's table of steps."""
-    return (7 + 4 * quantiser) / 8 if quantiser <= 24 else 13 * math.exp(0.07 * (quantiser - 24))
-
-
-def _bisect(fits: Callable[[float], bool], low: float, high: float) -> float:
-    """The finest step that fits, or `high`."""
+def _finest_step(planes: _Planes, fits: Callable[[float], bool]) -> float:
+    low, high = planes.finest, planes.coarsest
     for _ in range(12):
         middle = math.sqrt(low * high)
         low, high = (low, middle) if fits(middle) else (middle, high)
@@ -136,21 +154,14 @@ def _principal_axes(tiles: Floats) -> Floats:
     return np.linalg.eigh(detail.T @ detail)[1].astype(np.float32)
 
 
-def _size_model(tiles: Floats, samples: int) -> Callable[[float], float]:
-    """Step -> bytes, from the tiles' cosine transforms. Within about 5% on photos."""
+def _spectrum(tiles: Floats) -> tuple[Floats, Floats]:
+    """A histogram of the tiles' squared cosine coefficients: the bins' values, and their shares."""
     cosines = np.cos(np.pi / 8 * np.outer(np.arange(8), np.arange(8) + 0.5)).astype(np.float32) / 2
     cosines[0] /= math.sqrt(2)
     energy = (cosines @ np.moveaxis(tiles, 3, 1) @ cosines.T).reshape(-1, 64) ** 2
     energy[:, 0] = energy[:, 1]  # the mean is predicted from the neighbours
-    # A histogram in quarter octaves, because the model is called a hundred times.
     counts = np.bincount(np.rint(4 * np.log2(1 + 16 * energy)).astype(np.intp).ravel())
-    energies, shares = (2 ** (np.arange(len(counts)) / 4) - 1) / 16, counts / counts.sum()
-
-    def size(step: float) -> float:
-        bits = np.log2(1 + (15.4 * energies / step**2) ** 2.7) / 4  # fitted to AV1 on photos
-        return _FILE_OVERHEAD + samples * float(shares @ bits) / 8
-
-    return size
+    return (2 ** (np.arange(len(counts)) / 4) - 1) / 16, counts / counts.sum()
 
 
 def _extent(colour: Pixels, axes: Floats) -> tuple[Floats, Floats]:

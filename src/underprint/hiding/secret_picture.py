@@ -20,7 +20,7 @@ _HEADER = struct.Struct(">?II")  # whether the colour is planes; sizes of the sw
 # Once a picture has to shrink, it looks best with about this many bits for each pixel left.
 _SHRUNK_BITS_PER_PIXEL = 0.4
 _SHRINK_AGAIN = 0.7
-_MIN_PIXELS = 16 * 16
+_MIN_LONG_SIDE = 16
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,11 @@ def fit_picture(picture: Picture, budget: int, limit: int) -> FittedPicture:
             colour = exact or _planes(fitted.colour, own_limit - (limit - budget), own_limit)
             if colour:
                 data = _HEADER.pack(not exact, len(swatch), len(alpha)) + swatch + alpha + colour
-                return FittedPicture(data, _fidelity(picture, data), fitted.to_pil().size)
+                size = fitted.colour.shape[1], fitted.colour.shape[0]
+                return FittedPicture(data, _fidelity(picture, data), size)
         affordable = math.sqrt(8 * spare / _SHRUNK_BITS_PER_PIXEL / (height * width))
         scale = min(scale * _SHRINK_AGAIN, affordable, largest_scale(picture.colour))
-        if height * width * scale**2 < _MIN_PIXELS:
+        if max(height, width) * scale < _MIN_LONG_SIDE:
             break
         fitted = _resized(picture, max(1, int(width * scale)), max(1, int(height * scale)))
     raise InputError("the cover is too small to hold this picture; use a larger cover")
