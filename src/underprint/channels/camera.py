@@ -37,15 +37,15 @@ def _reflectance(sheet: Print, view: View) -> np.ndarray:
     dots = places * TEXT_DOTS_PER_CM - 0.5
     text = cv2.remap(sheet.text, dots, None, cv2.INTER_LINEAR)
     bare = cv2.remap(sheet.fibres, dots, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
-    bare *= cv2.LUT(text, np.linspace(1, 0.04, 256, dtype=np.float32))
+    bare = bare * cv2.LUT(text, np.linspace(1, 0.04, 256, dtype=np.float32))
     scene = cv2.merge([bare * np.float32(band) for band in sheet.paper])
     for patch in sheet.patches:
         _overprint(scene, patch, places, view)
-    off_page = ~cv2.inRange(dots, np.zeros(2), np.array(sheet.text.shape[::-1], float))
-    if off_page.any():
+    on_page = cv2.inRange(dots, np.zeros(2), np.array(sheet.text.shape[::-1], float))
+    if not on_page.all():
         spots = places * (len(sheet.desk) / 20)  # the desk's picture is 20 cm wide
         desk = cv2.remap(sheet.desk, spots, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-        cv2.copyTo(desk, off_page, scene)
+        cv2.copyTo(desk, cv2.bitwise_not(on_page), scene)
     return scene
 
 

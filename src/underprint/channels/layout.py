@@ -92,7 +92,7 @@ def write(ink: Pixels, box: Box, line_height: int, rng: Generator) -> None:
 def other_picture(width: int, height: int, rng: Generator, pool: Sequence[Pixels]) -> Pixels:
     """One of the pool, or else overlapping discs, whose statistics are near a photograph's."""
     if len(pool):
-        return scale_to(pool[rng.integers(len(pool))], width, height)
+        return scale_to(pool[int(rng.integers(len(pool)))], width, height)
     discs = np.empty((128, 128, 3), np.uint8)
     discs[:] = base = rng.uniform(60, 190, 3)
     for radius in np.sort(3 / rng.uniform(0.05, 1, 60))[::-1]:

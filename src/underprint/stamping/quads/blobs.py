@@ -36,7 +36,7 @@ def _outlines(ink: Ink) -> Iterator[np.ndarray]:
         for outline in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
             # Holes wind the other way.
             if -cv2.contourArea(outline, oriented=True) * 4**level > _LEAST_AREA:
-                yield outline << level
+                yield outline * 2**level
 
 
 def find_blobs(inks: list[Ink]) -> list[Blob]:

@@ -51,31 +51,37 @@ def _on_paper(rgb: np.ndarray, coarse: np.ndarray, reach: float) -> Ink:
     return Ink(_pyramid(cv2.subtract(ink, np.full_like(ink, floor))), credence)
 
 
-def _on_flat_colours(rgb: np.ndarray, coarse: np.ndarray) -> list[Ink]:
+def _on_colour(rgb: np.ndarray, colour: np.ndarray, credence: float) -> Ink:
+    distance = np.clip(2 * np.abs(np.arange(256)[:, None, None] - colour), 0, 255)
+    ink = strongest_band(cv2.LUT(rgb, distance.astype(np.uint8)))
+    return Ink(_pyramid(ink), np.full((1, 1), credence))
+
+
+def _flat_colours(rgb: np.ndarray) -> list[np.ndarray]:
     """A screen's grounds are of one colour, dark or light, and so stand out in a histogram."""
-    sample = rgb[::_COARSE, ::_COARSE].reshape(-1, 3)
+    sample = rgb[::7, ::7].reshape(-1, 3)
     codes = sample.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
     _, first, counts = np.unique(codes, return_index=True, return_counts=True)
-    grounds: list[np.ndarray] = []
+    colours: list[np.ndarray] = []
     for index in np.argsort(-counts)[:3]:
         colour = sample[first[index]].astype(float)
-        if counts[index] > 0.04 * len(sample) and all(abs(colour - g).max() > 3 for g in grounds):
-            grounds.append(colour)
-    everywhere = np.ones(coarse.shape[:2], np.float32)
-    inks = []
-    for colour in grounds:
-        distance = np.clip(2 * np.abs(np.arange(256)[:, None, None] - colour), 0, 255)
-        ink = strongest_band(cv2.LUT(rgb, distance.astype(np.uint8)))
-        inks.append(Ink(_pyramid(ink), everywhere))
-    return inks
+        if counts[index] > 0.06 * len(sample) and all(abs(colour - c).max() > 3 for c in colours):
+            colours.append(colour)
+    return colours
 
 
 def ink_maps(rgb: Pixels) -> list[Ink]:
-    """The picture's ink under each likely ground."""
+    """The frame's ink under each likely ground."""
     height, width = rgb.shape[:2]
     half = cv2.resize(rgb, (width // 2, height // 2), interpolation=cv2.INTER_LINEAR)
     # The median drops the bright halos that sharpening leaves around print.
     coarse = cv2.resize(cv2.medianBlur(half, 5), (width // _COARSE, height // _COARSE))
-    smooth = cv2.GaussianBlur(rgb, (3, 3), 0)
-    papers = [_on_paper(smooth, coarse, reach) for reach in (0.3, 1.0)]
-    return _on_flat_colours(rgb, coarse) + papers
+    flat = _flat_colours(rgb)
+    inks = [_on_colour(rgb, colour, 1) for colour in flat]
+    # The sharp map keeps narrow gaps open; the smooth one joins halftone dots and line art.
+    inks += [_on_paper(rgb, coarse, 1.0), _on_paper(cv2.blur(rgb, (3, 3)), coarse, 0.3)]
+    # A dark page, or a dark screen that is no longer flat. It may just be a desk, so trust it less.
+    usual = np.median(coarse[::4, ::4], axis=(0, 1))
+    if usual.mean() < 110 and all(abs(usual - colour).max() > 3 for colour in flat):
+        inks.append(_on_colour(rgb, usual, 0.7))
+    return inks

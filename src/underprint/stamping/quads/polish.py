@@ -17,6 +17,7 @@ _ENDS = np.mgrid[-8:9, -8:9].reshape(2, -1).T  # every line tried
 _ROWS = np.rint(_ENDS @ _BASIS).astype(int) + _REACH - 1
 _LINES = _ROWS * _STATIONS + np.arange(_STATIONS)
 _DETOUR = 0.003 * np.abs(_ENDS).sum(axis=1)
+_REMAP_LIMIT = 32767  # OpenCV cannot sample a longer frame
 _NEAR = np.arange(-2, 3)[:, None]
 
 
@@ -52,6 +53,8 @@ def _edge_depths(profiles: Floats) -> Floats:
 
 def polish(rgb: Pixels, quad: Floats) -> Floats:
     """Refine corners that are within about 3% of the side. A side with no edge stays put."""
+    if max(rgb.shape) >= _REMAP_LIMIT:
+        return quad
     lengths = side_lengths(quad)
     step = max(0.8, float(lengths.mean()) / 280)
     inward = (quad[NEXT] - quad)[:, ::-1] * np.array([-step, step], np.float32) / lengths[:, None]

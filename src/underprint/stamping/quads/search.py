@@ -10,18 +10,18 @@ from underprint.stamping.quads.blobs import Blob, enclosing_rectangle, find_blob
 from underprint.stamping.quads.geometry import is_plausible, overlap
 from underprint.stamping.quads.ink import ink_maps
 from underprint.stamping.quads.polish import polish
-from underprint.stamping.quads.ranking import Proposal, completions, in_order, propose
+from underprint.stamping.quads.ranking import Proposal, completions, in_order, propose, squared
 from underprint.stamping.quads.snap import snap
 
 _LEAST_FRAME = 32
-_SURE = 0.8
+_SURE, _WORTH_REFINING = 0.8, 0.15  # scores
 
 
 def _shrunk(rgb: Pixels) -> tuple[Pixels, int]:
-    """The frame at 0.3 to 1 megapixel, by a whole factor: 2 at 1 megapixel, 4 at 12."""
+    """The frame shrunk by a whole factor: 2 at 1 megapixel, 3 at 12, 6 at 48."""
     height, width = rgb.shape[:2]
     megapixels = height * width / 1e6
-    factor = round(max(1.7 * megapixels**0.33, megapixels**0.5, 1))
+    factor = max(1 + (megapixels > 0.7), round(0.85 * megapixels**0.5))
     factor = min(factor, height // _LEAST_FRAME, width // _LEAST_FRAME)
     whole = rgb[: height - height % factor, : width - width % factor]
     small = cv2.resize(whole, (width // factor, height // factor), interpolation=cv2.INTER_AREA)
@@ -50,7 +50,7 @@ def _settle(blobs: list[Blob], tries: int) -> list[Proposal]:
             proposals = [propose(fit, blob.ink) for fit in snap(blob.ink, quad)]
             found += proposals
             sure += [p.corners for p in proposals if p.score > _SURE]
-            if not proposals or proposals[0].score < 0.15:
+            if not proposals or proposals[0].score < _WORTH_REFINING:
                 break
             if overlap(proposals[0].corners, quad) > 0.85:
                 break
@@ -68,7 +68,9 @@ def find_quads(rgb: Pixels, limit: int = 8) -> list[Floats]:
         return []
     small, factor = _shrunk(rgb)
     found = _settle(find_blobs(ink_maps(small)), max(2 * limit, small.size // 60_000))
-    leaders = list(islice(in_order(found), limit))
-    guesses = [guess for leader in leaders[:3] for guess in completions(leader)]
+    found += filter(None, [squared(p) for p in found if p.score > _WORTH_REFINING])
+    leaders = islice(in_order(found), 5)
+    guesses = [guess for leader in leaders for guess in completions(leader)]
     best = islice(in_order(found + guesses), limit)
-    return [polish(rgb, (proposal.corners + 0.5) * factor - 0.5) for proposal in best]
+    quads = [((p.corners + 0.5) * factor - 0.5, p.score > _WORTH_REFINING) for p in best]
+    return [polish(rgb, quad) if refine else quad for quad, refine in quads]

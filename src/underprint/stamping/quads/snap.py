@@ -59,7 +59,7 @@ def _redraw(ink: Ink, quad: Floats) -> tuple[np.ndarray, np.ndarray]:
 def _without_text(patch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Erase thin, dark strokes but keep a pale halftone's dots: the result, and where they were."""
     opened = cv2.morphologyEx(patch, cv2.MORPH_OPEN, _STROKE)
-    strokes = cv2.compare(cv2.addWeighted(patch, 1, opened, -2, -30), 0, cv2.CMP_GT)  # type: ignore[call-overload]
+    strokes = cv2.threshold(cv2.addWeighted(patch, 1, opened, -2, 0), 30, 255, cv2.THRESH_BINARY)[1]
     strokes = cv2.dilate(strokes, _STROKE)
     return cv2.copyTo(opened, strokes, patch), strokes
 
@@ -78,7 +78,7 @@ def _edge_evidence(patch: np.ndarray) -> Floats:
 
 
 def _likely_lines(evidence: Floats) -> tuple[Indices, Indices, Floats]:
-    """Each side's best lines by a Hough transform: leans, depths, and the support of every depth."""
+    """Each side's best lines, by a Hough transform: leans, depths, and every depth's support."""
     votes = np.ascontiguousarray(evidence.T).take(_OWN_LINES, axis=0)
     support = np.ascontiguousarray(votes.mean(axis=0).transpose(2, 0, 1))  # (sides, leans, depths)
     # A clear edge has a sharp peak at its lean. A faint one should follow the opposite side.
@@ -106,7 +106,7 @@ def _likely_lines(evidence: Floats) -> tuple[Indices, Indices, Floats]:
 
 
 def snap(ink: Ink, quad: Floats) -> list[Fit]:
-    """The best rectangle of likely lines, and the best that differs from it."""
+    """The best rectangle of likely lines, and the runners-up that differ from it."""
     patch, back = _redraw(ink, quad)
     patch, strokes = _without_text(patch)
     evidence = _edge_evidence(patch)
@@ -129,11 +129,11 @@ def snap(ink: Ink, quad: Floats) -> list[Fit]:
     doubt = runs_on / 12 * np.clip(0.9 - support, 0, 0.4) + 1.5 * np.maximum(moat - 0.6, 0)
     merit = (support - doubt - 0.003 * np.abs(inset) - 9 * (length < _SIDE / 3)).sum(axis=0)
 
-    fits = []
-    good_enough = merit.max() - 0.6
-    while len(fits) < 2 and merit.max() >= good_enough:
+    fits: list[Fit] = []
+    good_enough = merit.max() - 0.5
+    while len(fits) < 3 and merit.max() >= good_enough:
         best = merit.argmax()
-        merit[np.abs(inset - inset[:, best, None]).max(axis=0) < 8] = -np.inf
+        merit[np.abs(inset - inset[:, best, None]).max(axis=0) < 4] = -np.inf
         middle, half = inset[:, best, None], _LEANS[lean[line][:, best], None] / 2
         square = crossings(
             _SQUARE + (middle - half) * _INWARD, _SQUARE[NEXT] + (middle + half) * _INWARD
