@@ -8,6 +8,7 @@ from underprint.api.arguments import as_bytes, check_credential
 from underprint.errors import InputError
 from underprint.hiding import DEFAULT_METHOD, HidingMethod, Secret, hiding_method
 from underprint.pictures import Picture, PictureLike, check_format, load
+from underprint.styling import Style
 
 
 def hide(
@@ -18,6 +19,8 @@ def hide(
     name: str | None = None,
     password: str | None,
     method: str = DEFAULT_METHOD,
+    style: PictureLike | None = None,
+    strength: float = 1.0,
     format: str = "png",
     weights: str | os.PathLike[str] | None = None,
 ) -> Picture:
@@ -27,15 +30,21 @@ def hide(
     goes without. `format` is the one you will save in: if it cannot hold the result, the refusal
     comes now, before the work. `weights` is a folder that `underprint train` made.
 
+    With a painting as `style`, the result is the cover as `stylize` paints it at this `strength`,
+    and the default method hides in its grain.
+
     The result's `report` has the PSNR and the rate, and its `notes` say what was converted.
     """
-    hider = _method(method, weights, password)
+    if style is None and strength != 1:
+        raise InputError("a strength is that of a style; name a painting, or leave it out")
+    styled = None if style is None else Style(load(style), strength)
+    hider = _method(method, weights, password, styled)
     secret = _secret(image, data, name)
     if secret.picture is None and not hider.exact:
         raise InputError(
             f"the {hider.name} method hides only pictures; use {DEFAULT_METHOD} for a file or text"
         )
-    carrier = hider.hide(_cover(cover, format), secret, password)
+    carrier = hider.hide(_cover(cover, format, styled), secret, password)
     if secret.picture is None:
         return carrier
     conversions = (f"hidden picture: {note}" for note in secret.picture.notes)
@@ -57,25 +66,28 @@ def reveal(
     return _method(method or DEFAULT_METHOD, weights, password).reveal(load(picture), password)
 
 
-def capacity(cover: PictureLike, *, format: str = "png") -> int:
-    """The size in bytes of the largest file that is sure to fit in `cover`."""
-    picture = _cover(cover, format)
-    return hiding_method(DEFAULT_METHOD).capacity(picture)
+def capacity(cover: PictureLike, *, format: str = "png", style: PictureLike | None = None) -> int:
+    """The size in bytes of the largest file that is sure to fit in `cover`, or in its grain."""
+    styled = None if style is None else Style(load(style))
+    return hiding_method(DEFAULT_METHOD, style=styled).capacity(_cover(cover, format, styled))
 
 
 def _method(
-    name: str, weights: str | os.PathLike[str] | None, password: str | None
+    name: str,
+    weights: str | os.PathLike[str] | None,
+    password: str | None,
+    style: Style | None = None,
 ) -> HidingMethod:
     check_credential(password, "password")
-    method = hiding_method(name, None if weights is None else Path(weights))
+    method = hiding_method(name, None if weights is None else Path(weights), style)
     if password is not None and not method.encrypts:
         raise InputError(f"the {name} method cannot encrypt; pass password=None to go without")
     return method
 
 
-def _cover(source: PictureLike, format: str) -> Picture:
+def _cover(source: PictureLike, format: str, style: Style | None) -> Picture:
     cover = load(source)
-    check_format(cover, format, lossless=True)
+    check_format(cover if style is None else style.outline(cover), format, lossless=True)
     return cover
 
 

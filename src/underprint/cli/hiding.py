@@ -28,6 +28,9 @@ from underprint.files import check_writable, write_whole
 from underprint.hiding import DEFAULT_METHOD, Secret, hiding_method
 
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+_style_option = click.option(
+    "--style", type=_FILE, metavar="PAINTING", help="Repaint the cover, as `stylize` does."
+)
 
 
 @click.command(short_help="Hide a picture, file or text in a picture.")
@@ -37,6 +40,8 @@ _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 @click.option("--text", help="A text; comes back exact.")
 @click.option("-o", "--out", required=True, metavar="OUT", help="A .png, .webp, .tif or .bmp file.")
 @click.option("--method", default=DEFAULT_METHOD, metavar="NAME", help="See `underprint methods`.")
+@_style_option
+@click.option("--strength", default=1.0, metavar="X", help="Of the style, from 0 to 1.")
 @weights_option
 @password_file_option
 @no_password_option
@@ -49,6 +54,8 @@ def hide(
     text: str | None,
     out: str,
     method: str,
+    style: Path | None,
+    strength: float,
     weights: Path | None,
     password_file: Path | None,
     no_password: bool,
@@ -65,12 +72,14 @@ def hide(
 
     def job(path: Path) -> Outcome:
         from underprint.pictures import check_format, load
+        from underprint.styling import Style
 
         # Every quick refusal comes before the prompt for a password.
         output = batch.outputs(out, lambda _: ".png")[path]
         format = check_picture_output(output, force=force)
         picture = load(path)
-        check_format(picture, format, lossless=True)
+        painting = None if style is None else Style(load(style), strength).painting
+        check_format(picture if style is None else Style.outline(picture), format, lossless=True)
         carrier = up.hide(
             picture,
             image=None if image is None else load(image),
@@ -78,6 +87,8 @@ def hide(
             name=None if file is None else file.name,
             password=_password(method, weights, password_file, no_password, confirm=True),
             method=method,
+            style=painting,
+            strength=strength,
             format=format,
             weights=weights,
         )
@@ -136,15 +147,16 @@ def reveal(
     type=click.Path(readable=False, path_type=Path),
     metavar="COVER...",
 )
+@_style_option
 @json_option
-def capacity(covers: tuple[Path, ...], as_json: bool) -> int:
+def capacity(covers: tuple[Path, ...], style: Path | None, as_json: bool) -> int:
     """Say how large a file is sure to fit in each COVER, a picture or a folder of them.
 
     A file that compresses may be larger.
     """
 
     def job(path: Path) -> Outcome:
-        size = up.capacity(path)
+        size = up.capacity(path, style=style)
         return Outcome(f"{size} bytes", {"capacity": size})
 
     return Batch(covers).run(job, as_json=as_json)

@@ -1,20 +1,30 @@
 """The hiding methods by name. Each is imported only when it is asked for."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from underprint.errors import InputError
 from underprint.hiding.method import HidingMethod
 
+if TYPE_CHECKING:
+    from underprint.styling import Style
+
 DEFAULT_METHOD = "coded"
 
 
-def _coded(weights: Path | None) -> HidingMethod:
+def _coded(weights: Path | None, style: Style | None = None) -> HidingMethod:
     from underprint.hiding.coded import Coded
 
     if weights is not None:
         raise InputError("the coded method has no weights; name a learned method with --method")
-    return Coded()
+    if style is None:
+        return Coded()
+    from underprint.hiding.grain import Grain
+
+    return Grain(style)
 
 
 def _xception(weights: Path | None) -> HidingMethod:
@@ -24,6 +34,20 @@ def _xception(weights: Path | None) -> HidingMethod:
     return LearnedMethod("xception", summary, weights)
 
 
+def _stylestega(weights: Path | None, style: Style | None = None) -> HidingMethod:
+    from underprint.hiding.stylestega import StyleStega
+
+    return StyleStega(weights, style)
+
+
+def _hinet(weights: Path | None) -> HidingMethod:
+    from underprint.hiding.learned import LearnedMethod
+
+    summary = "a full-size picture, through an invertible network (a baseline); not encrypted"
+    return LearnedMethod("hinet", summary, weights)
+
+
+_STYLED = {"coded": _coded, "stylestega": _stylestega}
 _FACTORIES: dict[str, Callable[[Path | None], HidingMethod]] = {
     "coded": _coded,
     "xception": _xception,
@@ -35,8 +59,17 @@ def hiding_method_names() -> tuple[str, ...]:
     return tuple(_FACTORIES)
 
 
-def hiding_method(name: str, weights: Path | None = None) -> HidingMethod:
-    """The method called `name`, with the model in the folder `weights` in place of its own."""
+def hiding_method(
+    name: str, weights: Path | None = None, style: Style | None = None
+) -> HidingMethod:
+    """The method called `name`, with the model in the folder `weights` in place of its own.
+
+    Given a `style`, its carriers are painted in it.
+    """
     if name not in _FACTORIES:
         raise InputError(f"no hiding method is called {name!r}; use {', '.join(_FACTORIES)}")
-    return _FACTORIES[name](weights)
+    if style is None:
+        return _FACTORIES[name](weights)
+    if name not in _STYLED:
+        raise InputError(f"the {name} method takes no style; use {' or '.join(_STYLED)}")
+    return _STYLED[name](weights, style)

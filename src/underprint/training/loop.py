@@ -70,6 +70,8 @@ def train(
                     saved = run.wall_minutes
     if accelerator.is_main_process:
         export_task(trainer.task, run, out)
+        for gate in run.missed_gates():
+            log.warning("the run ended short of its gate: %s", gate)
     accelerator.end_training()
     return trainer.task
 
@@ -87,9 +89,10 @@ class Trainer:
         self.crops = Crops(data, styles)
         self.run = Run(recipe, self.crops.describe(), _hardware(self.accelerator))
         self.weights = [weight for weight in self.task.parameters() if weight.requires_grad]
+        groups = self.task.parameter_groups()
         optimiser = {"adamw": torch.optim.AdamW, "muon": Muon}[recipe.optimiser]
         self.optimiser = self.accelerator.prepare(
-            optimiser(self.weights, recipe.rate, recipe.betas, weight_decay=recipe.weight_decay)
+            optimiser(groups, recipe.rate, recipe.betas, weight_decay=recipe.weight_decay)
         )
         self._bad_steps = 0
 
@@ -114,6 +117,8 @@ class Trainer:
             raise InputError(f"no weight in {folder} fits this recipe; start from another run")
         if len(state) < len(ours):
             log.warning("%d of %d tensors come from %s", len(state), len(ours), folder)
+        for gate in earlier.missed_gates():
+            log.warning("%s ended short of its gate: %s", folder, gate)
         self.task.load_state_dict(state, strict=False)
         self.run.earlier = [*earlier.earlier, earlier.summary()]
         self.run.data += [entry for entry in earlier.data if entry not in self.run.data]
@@ -127,7 +132,7 @@ class Trainer:
         figures = self._backward()
         self._share_gradients()
         for group in self.optimiser.param_groups:
-            group["lr"] = recipe.rate * rate_factor(self.run.progress)
+            group["lr"] = recipe.rate * group.get("share", 1) * rate_factor(self.run.progress)
         finite = math.isfinite(self.accelerator.clip_grad_norm_(self.weights, recipe.clip))
         # Float16's scaler must see an overflow to lower its scale, and skips the step itself.
         if finite or self.accelerator.scaler:
@@ -140,6 +145,7 @@ class Trainer:
         )
         if self._bad_steps > patience:
             raise InputError(f"training diverged at step {self.run.steps}; set a lower rate")
+        self.run.observe(figures)
         self._count(time.process_time() - cpu, time.perf_counter() - wall)
         return figures
 

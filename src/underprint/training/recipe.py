@@ -30,6 +30,7 @@ class Recipe:
     clip: float = 1.0
     mixed_precision: str = "no"
     model: str | None = None  # the name that `load_model` knows it by, if not the task's
+    gates: dict[str, float] = field(default_factory=dict)  # figures that a stage should pass
     departures: list[str] = field(default_factory=list)  # from the paper; they go on the card
     settings: dict[str, Any] = field(default_factory=dict)  # the task's own arguments
 
@@ -45,6 +46,8 @@ class Recipe:
                 raise ValueError(f"{name} must be a number above 0")
         if not _is_number(self.weight_decay):
             raise ValueError("weight_decay must be a number from 0 up")
+        if not isinstance(self.gates, dict) or not all(map(_is_number, self.gates.values())):
+            raise ValueError("gates must be a table of numbers")
         if len(self.betas) != 2 or not all(_is_number(beta) and beta < 1 for beta in self.betas):
             raise ValueError("betas must be two numbers from 0 to below 1")
         for name, choices in (("optimiser", OPTIMISERS), ("mixed_precision", PRECISIONS)):
@@ -66,13 +69,24 @@ def load_recipe(name: str, overrides: Iterable[str] = ()) -> Recipe:
         known = ", ".join(recipe_names())
         raise InputError(f"no recipe {name!r}; give a .toml file or one of: {known}")
     try:
-        table = tomllib.loads(path.read_text("utf-8-sig"))
+        table = _read(path)
         for override in overrides:
             _apply(table, override)
         return Recipe(name=path.stem, **table)
     except (OSError, ValueError, TypeError) as error:
         cause = str(error).removeprefix("Recipe.__init__() ")
         raise InputError(f"the recipe {path.stem} is not valid: {cause}") from error
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """A recipe's table, over that of the built-in recipe which it `extends`."""
+    table = tomllib.loads(path.read_text("utf-8-sig"))
+    if "extends" not in table:
+        return table
+    base = _read(RECIPES / f"{table.pop('extends')}.toml")
+    departures = base.get("departures", []) + table.get("departures", [])
+    settings = base.get("settings", {}) | table.get("settings", {})
+    return base | table | {"departures": departures, "settings": settings}
 
 
 def _apply(table: dict[str, Any], override: str) -> None:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import pickle
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -35,6 +36,21 @@ class Run:
     """How often the batch was halved for want of memory."""
     earlier: list[dict[str, Any]] = field(default_factory=list)
     """The runs that this one was warm-started from, oldest first."""
+    reached: dict[str, float] = field(default_factory=dict)
+    """Recent means of the figures that the recipe's gates name."""
+
+    def observe(self, figures: dict[str, float]) -> None:
+        for name in self.recipe.gates.keys() & figures.keys():
+            mean = self.reached.get(name, 0)
+            if math.isfinite(figures[name]):
+                self.reached[name] = mean + (figures[name] - mean) / min(self.steps + 1, 50)
+
+    def missed_gates(self) -> list[str]:
+        return [
+            f"{name} is {self.reached[name]:.1f}, not above {wanted}"
+            for name, wanted in self.recipe.gates.items()
+            if self.reached.get(name, math.inf) <= wanted
+        ]
 
     @property
     def progress(self) -> float:
@@ -48,6 +64,7 @@ class Run:
             "steps": self.steps,
             "cpu_minutes": round(self.cpu_minutes, 2),
             "wall_minutes": round(self.wall_minutes, 2),
+            **{name: round(value, 2) for name, value in sorted(self.reached.items())},
         }
 
     def write(self, folder: Path) -> None:

@@ -13,7 +13,11 @@ from underprint.training.data import Crops
 from underprint.training.recipe import Recipe
 
 TASKS = {
+    "hinet": "stylestega:HinetTask",
     "modem": "modem:ModemTask",
+    "stylestega": "stylestega:StyleStegaTask",
+    "stylizer": "stylizer:AdainTask",
+    "stylizer-steered": "stylizer:SteeredTask",
     "xception": "picture:XceptionTask",
 }
 
@@ -37,6 +41,10 @@ class Task(nn.Module):
     def forward(self, progress: float, **batch: Tensor) -> dict[str, Tensor]:
         """The "loss" and any figures to log. `progress` runs from 0 to 1."""
         raise NotImplementedError
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """The optimiser's groups. One with a "share" learns at that share of the rate."""
+        return [{"params": [weight for weight in self.parameters() if weight.requires_grad]}]
 
     def exports(self) -> dict[str, Export]:
         raise NotImplementedError

@@ -1,0 +1,40 @@
+"""The default method under a style: the sealed secret takes the place of the picture's grain."""
+
+from underprint.coding.envelope import PADDED_OVERHEAD, Keyring, seal_padded, unseal_padded
+from underprint.errors import InputError, UnderprintError
+from underprint.hiding.coded import Coded
+from underprint.hiding.method import Secret
+from underprint.hiding.packing import file_capacity, pack
+from underprint.pictures import Guard, Picture, psnr
+from underprint.styling import Style, add_grain, grain_size, read_grain
+
+
+class Grain(Coded):
+    """Makes what `stylize` makes, with other bytes in the grain. `Coded` reveals it."""
+
+    def __init__(self, style: Style) -> None:
+        self._style = style
+
+    def capacity(self, cover: Picture) -> int:
+        return file_capacity(grain_size(cover) - PADDED_OVERHEAD)
+
+    def hide(self, cover: Picture, secret: Secret, password: str | None) -> Picture:
+        if password is None:
+            raise InputError(
+                "hiding in the grain needs a password, or anyone could tell it from plain grain; "
+                "give one, or leave out the style"
+            )
+        size, keyring = grain_size(cover), Keyring(password)
+        packed = pack(secret, size - PADDED_OVERHEAD)
+        painted = self._style.paint(cover)
+        grainy = add_grain(painted, seal_padded(packed.content, keyring, size))
+        if unseal_padded(read_grain(grainy), keyring) != packed.content:
+            raise UnderprintError("the carrier did not read back; please report this fault")
+        report = {
+            "cover_psnr": psnr(painted.colour, grainy.colour),
+            **packed.report,
+            "rate": 6 * (len(packed.content) + PADDED_OVERHEAD) / size,
+        }
+        return grainy.with_colour(
+            grainy.colour, guard=Guard(lossless=True), notes=packed.notes, report=report
+        )

@@ -1,0 +1,81 @@
+"""Running the stylizer on a picture of any size, in bounded time and memory."""
+
+import math
+
+import cv2
+import numpy as np
+
+from underprint.arrays import Floats, Pixels
+from underprint.models import Model
+from underprint.pictures import Picture
+from underprint.styling.strokes import stroke_noise
+
+# A larger picture is painted at this size and enlarged, so its strokes grow with it.
+WORKING_PIXELS = 1 << 20
+PAINTING_PIXELS = 360 * 360  # the scale at which the network met paintings in training
+
+_LEAST_SAMPLE_SIDE, _MAX_SIDE = 16, 8192
+_MULTIPLE = 8
+_MARGIN = 8  # mirrored, painted and cut off, so that the border is painted like the rest
+_KEPT_DETAIL = 0.5  # of the lightness that is too fine for the working size
+
+
+def repaint(model: Model, picture: Picture, painting: Picture, strength: float) -> Pixels:
+    """H×W×3, and black where the picture is fully transparent."""
+    original, sample = _filled(picture), _filled(painting)
+    content = _resized(original, min(1, math.sqrt(3 * WORKING_PIXELS / original.size)))
+    # Enlarging a small painting much would only blur its strokes.
+    scale = min(1.5, math.sqrt(3 * PAINTING_PIXELS / sample.size))
+    painted = _run(model, content, _resized(sample, scale, _LEAST_SAMPLE_SIDE))
+    if painted.shape != original.shape:
+        painted = _enlarged(painted, content, original)
+    cv2.addWeighted(painted, strength, original, 1 - strength, 0, painted)
+    if picture.alpha is not None:
+        painted[picture.alpha == 0] = 0
+    return painted
+
+
+def _run(model: Model, content: Pixels, painting: Pixels) -> Pixels:
+    """One pass over the whole picture, so that it has one set of statistics and no seams."""
+    height, width = content.shape[:2]
+    sides = [(_MARGIN, _MARGIN + -side % _MULTIPLE) for side in (height, width)]
+    padded = np.pad(content, [*sides, (0, 0)], "symmetric")
+    inputs = {"content": _planes(padded), "painting": _planes(painting)}
+    if model.card.traits["takes_noise"]:
+        inputs["noise"] = stroke_noise(padded, np.random.default_rng(0))[None]
+    output = model.run("paint", **inputs)[
+        0, :, _MARGIN : _MARGIN + height, _MARGIN : _MARGIN + width
+    ]
+    return np.rint(255 * output).clip(0, 255).transpose(1, 2, 0).astype(np.uint8, order="C")
+
+
+def _planes(pixels: Pixels) -> Floats:
+    return pixels.transpose(2, 0, 1)[None] / np.float32(255)
+
+
+def _filled(picture: Picture) -> Pixels:
+    """RGB, with the mean colour under full transparency: what lay there must not show or count."""
+    if picture.alpha is None or picture.alpha.all():
+        return picture.rgb
+    filled = picture.rgb.copy()
+    filled[picture.alpha == 0] = np.rint(cv2.mean(filled, picture.alpha)[:3])
+    return filled
+
+
+def _resized(pixels: Pixels, scale: float, least: int = 1) -> Pixels:
+    height, width = (min(max(least, round(side * scale)), _MAX_SIDE) for side in pixels.shape[:2])
+    method = cv2.INTER_AREA if scale <= 1 else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), np.uint8)
+
+
+def _enlarged(painted: Pixels, content: Pixels, original: Pixels) -> Pixels:
+    """At the original's size, with enough of its finest detail to keep edges crisp."""
+    size = original.shape[1], original.shape[0]
+    coarse = cv2.resize(
+        cv2.cvtColor(content, cv2.COLOR_RGB2GRAY), size, None, 0, 0, cv2.INTER_CUBIC
+    )
+    fine = cv2.cvtColor(original, cv2.COLOR_RGB2GRAY)
+    detail = cv2.cvtColor(cv2.addWeighted(fine, 1, coarse, -1, 128), cv2.COLOR_GRAY2RGB)
+    large = cv2.resize(painted, size, interpolation=cv2.INTER_CUBIC)
+    cv2.addWeighted(large, 1, detail, _KEPT_DETAIL, -128 * _KEPT_DETAIL, large)
+    return np.asarray(large, np.uint8)
