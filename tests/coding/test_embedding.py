@@ -40,7 +40,7 @@ def test_a_layout_holds_every_sample_once(count, key):
     layout, values = Layout(count, key), np.arange(count)
     matrix = layout.deal(values, padding=-1)
     assert matrix.shape == block_shape(count)
-    assert matrix.size - count == (matrix == -1).sum() <= matrix.size / 16
+    assert matrix.size - count == (matrix == -1).sum() <= matrix.size / 8
     assert np.array_equal(layout.collect(matrix), values)
 
 

@@ -72,7 +72,7 @@ def test_a_reader_written_from_the_format_page():
 
     def trits(x, key, roots, doubt):
         n = len(x)
-        length = next(2**m for m in range(17, -1, -1) if 15 * (-n % 2**m) <= n)
+        length = next(2**m for m in range(17, -1, -1) if 7 * (-n % 2**m) <= n)
         blocks = -(-n // length)
         shuffle, turns = words(key, b"rows", "Q", length), words(key, b"turns", "I", length)
         matrix = []

@@ -10,9 +10,9 @@ _LONGEST_BLOCK = 1 << 17
 
 
 def block_shape(count: int) -> tuple[int, int]:
-    """(length, blocks) for `count` samples: the longest blocks that are at most 1/16 padding."""
+    """(length, blocks) for `count` samples: the longest blocks that are at most 1/8 padding."""
     length = _LONGEST_BLOCK
-    while 15 * (-count % length) > count:
+    while 7 * (-count % length) > count:
         length //= 2
     return length, -(-count // length)
 
