@@ -28,7 +28,13 @@ def _profiles(rgb: Pixels, quad: Floats, inward: Floats) -> Floats:
     fine = cv2.remap(rgb, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     strips = cv2.resize(fine, (_STATIONS, len(fine)), interpolation=cv2.INTER_AREA)
     sides = strips.reshape(4, len(_ACROSS), _STATIONS, 3).astype(np.float32)
-    ground = np.sort(sides[:, _REACH - 7 : _REACH - 2], axis=1)[:, 2:3]
+    outer = sides[:, _REACH - 7 : _REACH + 2]
+    ground = np.sort(outer[:, :5], axis=1)[:, 2:3]
+    # Where that fell on text or a neighbour, take the sample most like the other stations' ground.
+    usual = np.median(ground, axis=(0, 1, 2))
+    nearest = np.abs(outer - usual).sum(axis=3, keepdims=True).argmin(axis=1, keepdims=True)
+    covered = np.abs(ground - usual).sum(axis=3, keepdims=True) > 100
+    ground = np.where(covered, np.take_along_axis(outer, nearest, axis=1), ground)
     return strongest_band(np.abs(sides - ground).reshape(strips.shape)).reshape(sides.shape[:3])
 
 

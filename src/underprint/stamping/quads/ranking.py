@@ -43,7 +43,7 @@ def propose(fit: Fit, ink: Ink) -> Proposal:
     on_frame = (beyond & beyond[NEXT]).any(axis=1)
     support = np.where(on_frame, np.minimum(fit.support, 0.1), fit.support)
     edges = max(0.15 + float(support.sum() - fit.doubt) / 4, 0.01)
-    content = min(1, 0.4 + fit.solid) * (1 - 0.7 * fit.strokes) * min(1, 0.3 + fit.contrast / 20)
+    content = min(1, 0.4 + fit.solid) * (1 - 0.7 * fit.strokes) * min(1, 0.15 + fit.contrast / 9)
     place = ink.credence_at(*fit.corners.mean(axis=0)) * 0.7 ** int(on_frame.sum())
     score = edges * content * place * _shapeliness(fit.corners)
     return Proposal(fit.corners, np.where(on_frame, 1, support), score)

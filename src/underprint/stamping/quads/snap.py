@@ -126,7 +126,7 @@ def snap(ink: Ink, quad: Floats) -> list[Fit]:
     runs_on = np.maximum(after[PREVIOUS], 0) + np.maximum(before[NEXT], 0)
     deeper = np.maximum.accumulate(by_depth[:, ::-1], axis=1)[:, ::-1]
     moat = deeper[line[0], np.minimum(depth[line] + 3, len(_DEPTHS) - 1)]
-    doubt = runs_on / 12 * np.clip(0.9 - support, 0, 0.4) + 1.5 * np.maximum(moat - 0.6, 0)
+    doubt = runs_on / 12 * np.clip(0.9 - support, 0, 0.4) + 1.5 * np.maximum(moat - 0.45, 0)
     merit = (support - doubt - 0.003 * np.abs(inset) - 9 * (length < _SIDE / 3)).sum(axis=0)
 
     fits: list[Fit] = []
