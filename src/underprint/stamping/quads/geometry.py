@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from underprint.arrays import Floats
+from underprint.arrays import Flags, Floats
 
 NEXT = np.array([1, 2, 3, 0])
 OPPOSITE = np.array([2, 3, 0, 1])
@@ -13,6 +13,12 @@ UNIT = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 
 def side_lengths(quad: Floats) -> Floats:
     return np.hypot(*(quad[NEXT] - quad).T)
+
+
+def on_frame(quad: Floats, shape: tuple[int, ...]) -> Flags:
+    """Which sides lie along the edge of a frame of this shape, or beyond it."""
+    beyond = np.hstack([quad < 2, quad > (shape[1] - 3, shape[0] - 3)])
+    return np.asarray((beyond & beyond[NEXT]).any(axis=1))
 
 
 def overlap(a: Floats, b: Floats) -> float:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from underprint.arrays import Floats, Pixels
-from underprint.stamping.quads.geometry import NEXT, crossings, is_plausible, side_lengths
+from underprint.stamping.quads.geometry import NEXT, crossings, is_plausible, on_frame, side_lengths
 from underprint.stamping.quads.ink import strongest_band
 
 _STATIONS, _SAMPLES = 24, 6  # edge points on each side, and the samples averaged for each
@@ -23,7 +23,9 @@ _NEAR = np.arange(-2, 3)[:, None]
 
 def _profiles(rgb: Pixels, quad: Floats, inward: Floats) -> Floats:
     """(sides, across, stations): the distance from the colour of the ground just outside."""
-    start, run, step = (v.T[..., None, None] for v in (quad, quad[NEXT] - quad, inward))
+    start, run, step = (
+        v.T[..., None, None] for v in (quad, quad[NEXT] - quad, inward)
+    ) * ~on_frame(quad, rgb.shape)[:, None]
     x, y = (start + run * _ALONG + step * _ACROSS).reshape(2, -1, len(_ALONG))
     fine = cv2.remap(rgb, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     strips = cv2.resize(fine, (_STATIONS, len(fine)), interpolation=cv2.INTER_AREA)
@@ -64,6 +66,6 @@ def polish(rgb: Pixels, quad: Floats) -> Floats:
     lengths = side_lengths(quad)
     step = max(0.8, float(lengths.mean()) / 280)
     inward = (quad[NEXT] - quad)[:, ::-1] * np.array([-step, step], np.float32) / lengths[:, None]
-    ends = _edge_depths(_profiles(rgb, quad, inward))
+    ends = _edge_depths(_profiles(rgb, quad, inward)) * ~on_frame(quad, rgb.shape)[:, None]
     corners = crossings(quad + ends[:, :1] * inward, quad[NEXT] + ends[:, 1:] * inward)
     return corners if is_plausible(corners) else quad

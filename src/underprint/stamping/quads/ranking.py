@@ -13,6 +13,7 @@ from underprint.stamping.quads.geometry import (
     UNIT,
     crossings,
     is_plausible,
+    on_frame,
     side_lengths,
 )
 from underprint.stamping.quads.ink import Ink
@@ -38,15 +39,13 @@ def _shapeliness(corners: Floats) -> float:
 
 def propose(fit: Fit, ink: Ink) -> Proposal:
     """Judge how much a rectangle looks like a whole picture."""
-    height, width = ink.levels[0].shape
-    beyond = np.hstack([fit.corners < 2, fit.corners > (width - 3, height - 3)])
-    on_frame = (beyond & beyond[NEXT]).any(axis=1)
-    support = np.where(on_frame, np.minimum(fit.support, 0.1), fit.support)
+    cut_off = on_frame(fit.corners, ink.levels[0].shape)
+    support = np.where(cut_off, np.minimum(fit.support, 0.1), fit.support)
     edges = max(0.15 + float(support.sum() - fit.doubt) / 4, 0.01)
     content = min(1, 0.4 + fit.solid) * (1 - 0.7 * fit.strokes) * min(1, 0.15 + fit.contrast / 9)
-    place = ink.credence_at(*fit.corners.mean(axis=0)) * 0.7 ** int(on_frame.sum())
+    place = ink.credence_at(*fit.corners.mean(axis=0)) * 0.7 ** int(cut_off.sum())
     score = edges * content * place * _shapeliness(fit.corners)
-    return Proposal(fit.corners, np.where(on_frame, 1, support), score)
+    return Proposal(fit.corners, np.where(cut_off, 1, support), score)
 
 
 def squared(proposal: Proposal) -> Proposal | None:
