@@ -23,9 +23,7 @@ _NEAR = np.arange(-2, 3)[:, None]
 
 def _profiles(rgb: Pixels, quad: Floats, inward: Floats) -> Floats:
     """(sides, across, stations): the distance from the colour of the ground just outside."""
-    start, run, step = (
-        v.T[..., None, None] for v in (quad, quad[NEXT] - quad, inward)
-    ) * ~on_frame(quad, rgb.shape)[:, None]
+    start, run, step = (v.T[..., None, None] for v in (quad, quad[NEXT] - quad, inward))
     x, y = (start + run * _ALONG + step * _ACROSS).reshape(2, -1, len(_ALONG))
     fine = cv2.remap(rgb, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     strips = cv2.resize(fine, (_STATIONS, len(fine)), interpolation=cv2.INTER_AREA)
