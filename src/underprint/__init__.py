@@ -11,16 +11,24 @@ if TYPE_CHECKING:
     from underprint.api.hiding import capacity as capacity
     from underprint.api.hiding import hide as hide
     from underprint.api.hiding import reveal as reveal
+    from underprint.api.stamping import read as read
+    from underprint.api.stamping import stamp as stamp
+    from underprint.api.styling import stylize as stylize
     from underprint.hiding import Secret as Secret
     from underprint.pictures import Picture as Picture
+    from underprint.stamping import Reading as Reading
 
 # Each is imported on first use, so that `import underprint` costs next to nothing.
 _HOMES = {
     "Picture": "pictures",
+    "Reading": "stamping",
     "Secret": "hiding",
     "capacity": "api.hiding",
     "hide": "api.hiding",
+    "read": "api.stamping",
     "reveal": "api.hiding",
+    "stamp": "api.stamping",
+    "stylize": "api.styling",
 }
 
 __all__ = ["InputError", "NothingFound", "UnderprintError"]

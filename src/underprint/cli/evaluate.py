@@ -20,6 +20,8 @@ _LISTING = "\n".join(f"  {name:<12}{summary}" for name, summary in PROTOCOLS.ite
 @click.option("--out", required=True, type=_FOLDER, metavar="DIR", help="For the JSON and CSV.")
 @click.option("--method", "methods", multiple=True, metavar="NAME", help="May be repeated.")
 @click.option("--weights", type=_FOLDER, metavar="DIR", help="Your own model for that method.")
+@click.option("--styles", type=_FOLDER, metavar="DIR", help="Paintings, to hide under in turn.")
+@click.option("--only", "conditions", multiple=True, metavar="CONDITION", help="An edit or print.")
 @click.option("--seed", default=0, metavar="N", help="Chooses the order and the pairs.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Use at most N pictures.")
 @force_option
@@ -30,6 +32,8 @@ def evaluate(
     out: Path,
     methods: tuple[str, ...],
     weights: Path | None,
+    styles: Path | None,
+    conditions: tuple[str, ...],
     seed: int,
     limit: int | None,
     force: bool,
@@ -37,7 +41,7 @@ def evaluate(
 ) -> None:
     """Measure methods under PROTOCOL, one of those listed last."""
     with showing_progress():
-        study = Study(data, methods, weights, seed, limit)
+        study = Study(data, methods, weights, seed, limit, conditions, styles)
         results = run_protocol(protocol, study, out, force=force)
     for row in results.summary:
         if as_json:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from underprint.arrays import Pixels
+from underprint.errors import InputError
 from underprint.pictures import psnr
 
 _WINDOW, _SIGMA = 11, 1.5
@@ -35,6 +36,16 @@ def ssim(a: Pixels, b: Pixels) -> float:
     covariance, variances = local_mean(x * y) - product, local_mean(x * x + y * y) - squares
     similarity = (2 * product + _C1) * (2 * covariance + _C2)
     return float((similarity / ((squares + _C1) * (variances + _C2))).mean())
+
+
+def flip(original: Pixels, changed: Pixels) -> float:
+    """The mean FLIP error at its default viewing distance, from 0 (equal) to 1."""
+    try:
+        import flip_evaluator
+    except ImportError as error:
+        raise InputError("FLIP needs flip-evaluator; install the train extra") from error
+    pictures = (pixels.astype(np.float32) / 255 for pixels in (original, changed))
+    return float(flip_evaluator.evaluate(*pictures, "LDR", applyMagma=False)[1])
 
 
 METRICS = {"psnr": psnr, "ssim": ssim, "apd": apd, "rmse": rmse}

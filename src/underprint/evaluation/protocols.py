@@ -15,6 +15,8 @@ from underprint.files import check_writable, write_whole
 # Each is a module here, with `run(study) -> Results`.
 PROTOCOLS = {
     "quality": "PSNR, SSIM, APD and RMSE of cover and secret, on 512×512 pairs",
+    "robustness": "exact reads of screen stamps after each edit",
+    "print": "exact reads of print stamps from simulated prints and photos",
 }
 
 Row = dict[str, Any]
@@ -31,6 +33,10 @@ class Study:
     seed: int = 0
     limit: int | None = None
     """The most pictures to use."""
+    conditions: tuple[str, ...] = ()
+    """The edits or prints that a stamp protocol tries; none named means all."""
+    styles: Path | None = None
+    """A folder of paintings, to hide under each in turn."""
 
 
 @dataclass(frozen=True)

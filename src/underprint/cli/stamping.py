@@ -1,0 +1,157 @@
+"""stamp, read and proof."""
+
+from pathlib import Path
+
+import click
+
+import underprint as up
+from underprint.cli.batch import Batch, Outcome
+from underprint.cli.credentials import get_key, key_file_option
+from underprint.cli.options import weights_option
+from underprint.cli.outputs import check_picture_output, force_option, save_picture
+from underprint.cli.terminal import json_option, say
+from underprint.errors import InputError
+from underprint.files import check_writable, write_whole
+from underprint.stamping import DEFAULT_METHOD, MEDIA
+
+_PATH = click.Path(readable=False, path_type=Path)
+_pictures_argument = click.argument(
+    "pictures", nargs=-1, required=True, type=_PATH, metavar="PICTURE..."
+)
+
+
+@click.command(short_help="Stamp a message that survives edits or printing.")
+@_pictures_argument
+@click.option("--text", help="The message: up to 32 bytes of UTF-8.")
+@click.option("--hex", "digits", metavar="HEX", help="The message: up to 64 hexadecimal digits.")
+@click.option("-o", "--out", required=True, metavar="OUT", help="A picture file, or a folder.")
+@click.option("--for", "medium", type=click.Choice(MEDIA), help="[default: screen]")
+@click.option("--print-size", type=float, metavar="CM", help="The print's short side, if over 2.")
+@click.option("--mask", type=_PATH, metavar="MASK", help="A picture: white where it may go.")
+@click.option("--strength", default=1.0, metavar="X", help="Multiplies the chosen strength.")
+@click.option("--method", default=DEFAULT_METHOD, metavar="NAME", help="See `underprint methods`.")
+@weights_option
+@key_file_option
+@force_option
+@json_option
+def stamp(
+    pictures: tuple[Path, ...],
+    text: str | None,
+    digits: str | None,
+    out: str,
+    medium: str | None,
+    print_size: float | None,
+    mask: Path | None,
+    strength: float,
+    method: str,
+    weights: Path | None,
+    key_file: Path | None,
+    force: bool,
+    as_json: bool,
+) -> int:
+    """Stamp a message on each PICTURE, or on each picture in a folder.
+
+    Without a key (UNDERPRINT_KEY or --key-file), anyone can read the stamp, like a QR code.
+    """
+    message, key = _message(text, digits), get_key(key_file)
+    medium = medium or ("screen" if print_size is None else "print")
+
+    from underprint.pictures import check_format, load, usual_suffix
+
+    area = None if mask is None else load(mask)
+    batch = Batch(pictures)
+    outputs = batch.outputs(out, usual_suffix)
+
+    def job(path: Path) -> Outcome:
+        output = outputs[path]
+        format = check_picture_output(output, force=force)
+        picture = load(path)
+        check_format(picture, format, lossless=False)
+        stamped = up.stamp(
+            picture,
+            message,
+            medium=medium,
+            key=key,
+            mask=area,
+            strength=strength,
+            method=method,
+            print_size=print_size,
+            weights=weights,
+        )
+        notes = save_picture(stamped, output, force=force)
+        fields = {"output": output, "method": method, "medium": medium, **stamped.report}
+        return Outcome(f"{output}: for {medium}, {stamped.report['psnr']:.1f} dB", fields, notes)
+
+    return batch.run(job, as_json=as_json)
+
+
+@click.command(short_help="Read a stamp from a picture, screenshot or photo.")
+@_pictures_argument
+@click.option("--together", is_flag=True, help="The pictures are frames of one print: pool them.")
+@click.option("--hex", "as_hex", is_flag=True, help="Print the message in hexadecimal.")
+@click.option("--method", metavar="NAME", help="Try only this method.")
+@weights_option
+@key_file_option
+@json_option
+def read(
+    pictures: tuple[Path, ...],
+    together: bool,
+    as_hex: bool,
+    method: str | None,
+    weights: Path | None,
+    key_file: Path | None,
+    as_json: bool,
+) -> int:
+    """Print the message stamped on each PICTURE, or on each picture in a folder.
+
+    A message that is not UTF-8 text is printed in hexadecimal.
+    """
+    key, batch = get_key(key_file), Batch(pictures)
+    frames = batch.pictures
+
+    def job(path: Path) -> Outcome:
+        sources = frames if together else [path]
+        reading = up.read([*sources], key=key, method=method, weights=weights)
+        fields = {
+            "input": sources[reading.frame],
+            "text": reading.text,
+            "hex": reading.message.hex(),
+            "corners": reading.corners,
+            "method": reading.method,
+        }
+        if reading.text is not None and not as_hex:
+            return Outcome(reading.text, fields)
+        notes = [] if as_hex or as_json else ["the message is not text, so it is in hexadecimal"]
+        return Outcome(reading.message.hex(), fields, notes)
+
+    if together:
+        batch = Batch(frames[:1])
+    return batch.run(job, as_json=as_json)
+
+
+@click.command(short_help="Make a sheet of stamps to try your printer and phone.")
+@click.argument("picture", required=False, type=_PATH)
+@click.option("-o", "--out", required=True, type=_PATH, metavar="OUT", help="A .pdf file.")
+@force_option
+def proof(picture: Path | None, out: Path, force: bool) -> None:
+    """Make a page of stamps at true sizes from 1 to 5 cm, from PICTURE or a sample photo.
+
+    Print it at 100%, photograph one stamp at a time, and run `underprint read` on the photos.
+    """
+    if out.suffix.lower() != ".pdf":
+        raise InputError(f"the sheet is a PDF; end the name {out} with .pdf")
+    check_writable(out, force=force)
+
+    from underprint.api.proof import proof_sheet
+
+    write_whole(out, proof_sheet(picture), force=force)
+    say(f"{out}: print it at 100%, photograph a stamp, and run `underprint read` on the photo")
+
+
+def _message(text: str | None, digits: str | None) -> str | bytes:
+    if (text is None) == (digits is None):
+        raise click.UsageError("give exactly one of --text and --hex")
+    try:
+        return bytes.fromhex(digits) if digits is not None else text or ""
+    except ValueError as error:
+        raise InputError("--hex takes pairs of the digits 0-9 and a-f, such as 00ff7a") from error

@@ -1,0 +1,50 @@
+"""Which part of a picture a stamp may change."""
+
+import cv2
+import numpy as np
+
+from underprint.arrays import Pixels
+from underprint.errors import InputError
+from underprint.pictures import Picture
+
+SMALLEST_SIDE = 128  # pixels
+LONGEST_SHAPE = 24  # long side over short side
+SMALLEST_SHARE = 0.3  # a third, with room for a mask drawn by eye
+DARK = 32  # a mask saved as JPEG is not quite black
+
+
+def usable_area(picture: Picture, mask: Picture | None) -> Pixels | None:
+    """H×W weights from 0 to 255, or None for the whole picture. Refuses too small an area."""
+    height, width = picture.colour.shape[:2]
+    if min(height, width) < SMALLEST_SIDE:
+        raise InputError(
+            f"{width}×{height} is too small to stamp; use a picture of about 200 pixels or more"
+        )
+    if max(height, width) > LONGEST_SHAPE * min(height, width):
+        raise InputError(f"{width}×{height} is over {LONGEST_SHAPE} to 1; stamp it in parts")
+    area = None if mask is None else _weights(mask, width, height)
+    if picture.alpha is not None and not picture.is_opaque:
+        area = np.where(picture.alpha > 0, np.uint8(255) if area is None else area, np.uint8(0))
+    if mask is not None and area is not None:
+        share = np.count_nonzero(area) / area.size
+        if share < SMALLEST_SHARE:
+            raise InputError(
+                f"the mask leaves {share:.0%} of the picture for the stamp; "
+                "paint a third or more of it white"
+            )
+    return area
+
+
+def _weights(mask: Picture, width: int, height: int) -> Pixels:
+    """White is open and transparent is closed. A mask of the picture's shape may be any size."""
+    grey = mask.colour[..., 0] if mask.is_grey else cv2.cvtColor(mask.colour, cv2.COLOR_RGB2GRAY)
+    if mask.alpha is not None:
+        grey = cv2.multiply(grey, mask.alpha, scale=1 / 255)
+    rows, columns = grey.shape
+    if abs(columns / rows * height / width - 1) > 0.02:
+        raise InputError(
+            f"the mask is {columns}×{rows} and the picture {width}×{height}; "
+            "give a mask of the same shape"
+        )
+    grey = cv2.resize(grey, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    return np.asarray(cv2.threshold(grey, DARK, 0, cv2.THRESH_TOZERO)[1], np.uint8)

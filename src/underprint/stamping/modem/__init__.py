@@ -1,0 +1,30 @@
+"""The `modem` stamp: a learned modem under a polar code, with a pilot that a reader locks on to."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from underprint.arrays import Floats
+from underprint.pictures import Picture
+from underprint.stamping.method import Stamp
+from underprint.stamping.modem import reader, writer
+from underprint.stamping.modem.networks import load_networks
+from underprint.stamping.modem.tile import SEAL
+from underprint.stamping.scene import Scene
+
+
+class Modem:
+    name = "modem"
+    summary = "32 bytes that survive edits, or a 2 cm print and a camera"
+    capacity = SEAL.capacity
+
+    def __init__(self, weights: Path | None = None) -> None:
+        self.networks = load_networks(weights)
+
+    def stamp(self, picture: Picture, stamp: Stamp) -> Picture:
+        return writer.write(picture, stamp, self.networks[stamp.medium])
+
+    def glance(self, scene: Scene, key: bytes) -> bytes | None:
+        return reader.glance(scene, key, self.networks)
+
+    def read(self, frames: Sequence[Scene], key: bytes) -> tuple[bytes, Floats, int] | None:
+        return reader.read(frames, key, self.networks)

@@ -1,0 +1,76 @@
+"""Where a stamped picture ends. The tile repeats, so its edges come from the evidence."""
+
+import cv2
+import numpy as np
+
+from underprint.arrays import Floats
+from underprint.stamping.geometry import project, rectangle, sides
+from underprint.stamping.modem.sighting import Sighting
+from underprint.stamping.modem.tile import COARSE, TILE, modulate, repeat
+
+SLACK = 3  # chips
+BLOCK = 2  # chips
+
+
+def find_corners(sighting: Sighting, message: bytes, key: bytes) -> Floats:
+    """The picture's corners in the scene, from its own top left, as far as it is in the scene."""
+    scene, tile = sighting.scene, modulate(message, key)
+    to_chips = np.linalg.inv(sighting.chips_to_scene)
+    whole = _upright(scene.outline, to_chips)
+    if whole is not None and _starts_a_tile(whole, to_chips) and _is_snug(sighting):
+        return whole
+
+    box = _marked_box(sighting.look_closer(margin=COARSE // 2), tile)
+    upright = (_upright(quad, to_chips) for quad in (*scene.quads, scene.outline))
+    fitting = [quad for quad in upright if quad is not None and _holds(quad, box, to_chips)]
+    # A mask or a busy border shrinks the box, so visible edges that agree with it come first.
+    for quad in fitting:
+        if _starts_a_tile(quad, to_chips):
+            return quad
+    if whole is not None and sides(box).prod() > 0.7 * sides(project(to_chips, whole)).prod():
+        return whole
+    return project(sighting.chips_to_scene, box)
+
+
+def _is_snug(sighting: Sighting) -> bool:
+    """Whether the view spans the scene and has about the stamp's own scale."""
+    seen = project(sighting.view.to_scene, rectangle(*sighting.view.size))
+    scale = abs(np.linalg.det(sighting.alignment.to_chips))
+    return np.allclose(seen, sighting.scene.outline, atol=1) and scale < 1.1
+
+
+def _upright(quad: Floats, to_chips: Floats) -> Floats | None:
+    """The corners in the stamp's order, if they make a rectangle along its axes."""
+    corners = project(to_chips, quad)
+    box = corners.min(0) + rectangle(*np.ptp(corners, axis=0))
+    distances = np.linalg.norm(box[:, None] - corners, axis=2)
+    return quad[distances.argmin(1)] if distances.min(1).max() < SLACK else None
+
+
+def _starts_a_tile(quad: Floats, to_chips: Floats) -> bool:
+    return bool(np.all((project(to_chips, quad)[0] + SLACK) % TILE < 2 * SLACK))
+
+
+def _holds(quad: Floats, box: Floats, to_chips: Floats) -> bool:
+    corners = project(to_chips, quad)
+    overlap = np.minimum(corners[2], box[2]) - np.maximum(corners[0], box[0])
+    area = overlap.clip(0).prod()
+    return bool(area > 0.8 * sides(box).prod() and area > 0.15 * sides(corners).prod())
+
+
+def _marked_box(sighting: Sighting, tile: Floats) -> Floats:
+    """The rectangle of chips that is likeliest to carry this tile, as corners."""
+    field, origin = sighting.chips
+    sent = repeat(np.roll(tile, np.negative(origin), (1, 0)), (field.shape[1], field.shape[0]))
+    # Over the local level, so that faint evidence in a busy part counts like strong evidence.
+    level = np.sqrt(cv2.blur(field * field, (7, 7)) + 0.01)
+    agreement = cv2.resize(field * sent / level, None, None, 1 / BLOCK, 1 / BLOCK, cv2.INTER_AREA)
+    sums = cv2.integral(agreement - 0.07)
+    best = (-np.inf, 0, 0, 0, 0)
+    for top in range(len(sums) - 1):
+        strips = sums[top + 1 :] - sums[top]
+        gains = strips - np.minimum.accumulate(strips, axis=1)
+        row, right = (int(i) for i in np.unravel_index(gains.argmax(), gains.shape))
+        left = int(strips[row, : right + 1].argmin())
+        best = max(best, (gains[row, right], left, top, right - left, row + 1))
+    return origin + BLOCK * (best[1:3] + rectangle(*best[3:]))

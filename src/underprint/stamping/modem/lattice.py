@@ -1,0 +1,115 @@
+"""Guess a stamp's scale, rotation, mirror and shear from the pilot's peaks in a spectrum.
+
+A guess is a 2×2 matrix M that takes field coordinates to chips. It puts the pilot wave k, a row
+vector in cycles per chip, at the frequency k·M of the field.
+"""
+
+import cv2
+import numba
+import numpy as np
+
+from underprint.arrays import Floats
+from underprint.stamping.modem.tile import PILOT_WAVES, TILE
+
+WAVES = PILOT_WAVES / TILE
+PEAKS = 40  # each may be a pilot wave of a turned or a stretched stamp
+PAIRED_PEAKS = 14  # each two of the strongest may be pilot waves of any affine one
+SCALES = (0.4, 1.5)  # chips per field sample
+MOST_STRETCH = 2.1
+
+
+def guess_lattices(field: Floats, count: int) -> list[Floats]:
+    """The likeliest distinct guesses, best first. M and −M look the same here."""
+    power = _whitened_power(field)
+    peaks = _strongest_peaks(power)
+    guesses = np.concatenate([_from_single_peaks(peaks), _from_pairs(peaks[:PAIRED_PEAKS])])
+    # One strong line, such as the pitch of text, must not outvote twelve faint ones.
+    scores = _score(guesses, WAVES, 6 * np.log1p(power / 6))
+    chosen: list[Floats] = []
+    leaders = np.flatnonzero(scores > 0.6 * scores.max(initial=0))
+    for guess in guesses[leaders[np.argsort(-scores[leaders])[: 12 * count]]]:
+        gaps = (min(abs(guess - other).max(), abs(guess + other).max()) for other in chosen)
+        if all(gap * max(field.shape) > 2.5 for gap in gaps):
+            chosen.append(guess)
+            if len(chosen) == count:
+                break
+    return chosen
+
+
+def _whitened_power(field: Floats) -> Floats:
+    """The twice-oversampled spectrum over its local mean; row 0, column 0 is frequency 0."""
+    height, width = (cv2.getOptimalDFTSize(side) * 2 for side in field.shape)
+    padded = np.zeros((height, width), np.float32)
+    padded[: field.shape[0], : field.shape[1]] = field
+    spectrum = cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT, nonzeroRows=len(field))
+    power = np.square(spectrum[..., 0]) + np.square(spectrum[..., 1])
+    floor = cv2.blur(power, (width // 12 | 1, height // 12 | 1))
+    return power / (floor + 0.1 * power.mean() + 1e-9)
+
+
+def _strongest_peaks(power: Floats) -> Floats:
+    """Frequencies of local maxima in the upper half plane: (n, 2), in cycles per sample."""
+    height, width = power.shape
+    half = power[: height // 2]
+    y, x = np.nonzero((half == cv2.dilate(half, np.ones((3, 3), np.uint8))) & (half > 2))
+    strongest = np.argsort(-half[y, x])[:PEAKS]
+    y, x = y[strongest], x[strongest]
+
+    def vertex(before: Floats, after: Floats) -> Floats:
+        curvature = np.maximum(2 * power[y, x] - before - after, 1e-6)
+        return np.clip((after - before) / (2 * curvature), -0.5, 0.5)
+
+    fx = (x + vertex(power[y, x - 1], power[y, (x + 1) % width])) / width
+    fy = (y + vertex(power[y - 1, x], power[y + 1, x])) / height
+    return np.column_stack([fx - (fx > 0.5), fy])
+
+
+def _from_single_peaks(peaks: Floats) -> Floats:
+    """Similarities, mirrored or not, and stretches along the field's axes, turned or not."""
+    peak, wave = peaks @ [1, 1j], WAVES @ [1, 1j]
+    turn, mirrored = peak[:, None] / wave, peak[:, None] / wave.conj()
+    straight, swapped = peaks[:, None] / WAVES, peaks[:, None] / WAVES[:, ::-1]
+    zero = np.zeros(turn.shape)
+    families = [
+        [turn.real, turn.imag, -turn.imag, turn.real],
+        [mirrored.real, mirrored.imag, mirrored.imag, -mirrored.real],
+        [straight[..., 0], zero, zero, straight[..., 1]],
+        [zero, swapped[..., 1], swapped[..., 0], zero],
+    ]
+    return np.moveaxis(np.array(families), 1, -1).reshape(-1, 2, 2)
+
+
+def _pair_inverses() -> Floats:
+    signed = np.concatenate([WAVES, -WAVES])
+    pairs = np.array([[first, second] for first in WAVES for second in signed])
+    sines = abs(np.linalg.det(pairs)) / np.linalg.norm(pairs, axis=2).prod(1)
+    return np.linalg.inv(pairs[sines > 0.5])
+
+
+_PAIR_INVERSES = _pair_inverses()
+
+
+def _from_pairs(peaks: Floats) -> Floats:
+    pairs = peaks[np.transpose(np.triu_indices(len(peaks), 1))]
+    return np.tensordot(_PAIR_INVERSES, pairs, (2, 1)).swapaxes(1, 2).reshape(-1, 2, 2)
+
+
+@numba.njit(cache=True, nogil=True)
+def _score(guesses: Floats, waves: Floats, power: Floats) -> Floats:
+    """The power at each guess's pilot frequencies, or 0 for an implausible guess."""
+    height, width = power.shape
+    scores = np.zeros(len(guesses))
+    for i in range(len(guesses)):
+        a, b, c, d = guesses[i, 0, 0], guesses[i, 0, 1], guesses[i, 1, 0], guesses[i, 1, 1]
+        area = abs(a * d - b * c)
+        if not SCALES[0] ** 2 < area < SCALES[1] ** 2:
+            continue
+        excess = (a * a + b * b + c * c + d * d) / area - 2  # stretch + 1 / stretch − 2
+        if excess > MOST_STRETCH + 1 / MOST_STRETCH - 2:
+            continue
+        for k in range(len(waves)):
+            x = int((waves[k, 0] * a + waves[k, 1] * c + 2) * width + 0.5) % width
+            y = int((waves[k, 0] * b + waves[k, 1] * d + 2) * height + 0.5) % height
+            scores[i] += power[y, x]
+        scores[i] -= 5 * abs(excess) ** 0.5  # most stamps arrive unstretched
+    return scores

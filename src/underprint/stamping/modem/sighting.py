@@ -1,0 +1,60 @@
+"""A stamp seen in one view of a scene."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from underprint.arrays import Floats
+from underprint.stamping.geometry import Size, project, rectangle, shift, warp
+from underprint.stamping.modem.alignment import Alignment, refine
+from underprint.stamping.modem.networks import Networks, View
+from underprint.stamping.modem.tile import pool_evidence
+from underprint.stamping.scene import Scene
+
+MOST_CHIPS = 512  # along a side of a closer look
+
+
+@dataclass(frozen=True)
+class Sighting:
+    scene: Scene
+    networks: Networks
+    view: View
+    field: Floats
+    alignment: Alignment
+
+    @property
+    def lock(self) -> float:
+        return self.alignment.lock
+
+    @property
+    def chips_to_scene(self) -> Floats:
+        return self.view.to_scene @ np.linalg.inv(self.alignment.to_chips)
+
+    @cached_property
+    def chips(self) -> tuple[Floats, Size]:
+        """The field on the stamp's own grid, and the chip at which that starts."""
+        origin, size = self._bounds()
+        to_field = np.linalg.inv(self.alignment.to_chips) @ shift(*origin)
+        return warp(self.field, to_field, size, cv2.INTER_LANCZOS4), origin
+
+    def evidence(self, key: bytes) -> Floats:
+        """A soft value for each code bit, positive for a 0."""
+        field, origin = self.chips
+        return pool_evidence(field, key, origin)
+
+    def look_closer(self, margin: int) -> "Sighting":
+        """Demodulate again, squarely on the stamp's grid and `margin` chips further out."""
+        origin, size = self._bounds(margin, MOST_CHIPS)
+        view = View(self.chips_to_scene @ shift(*origin), size)
+        field = self.networks.demodulate(self.scene, view)
+        return Sighting(self.scene, self.networks, view, field, refine(field, shift(*origin)))
+
+    def _bounds(self, margin: int = 0, most: int | None = None) -> tuple[Size, Size]:
+        """The first chip and the even size of a box around the view."""
+        corners = project(self.alignment.to_chips, rectangle(*self.view.size))
+        extent = np.minimum(np.ptp(corners, axis=0) + 2 * margin, most or 3 * max(self.view.size))
+        size = 2 * np.ceil(extent / 2).astype(int)
+        origin = np.round((corners.min(0) + corners.max(0) - size) / 2).astype(int)
+        return (int(origin[0]), int(origin[1])), (int(size[0]), int(size[1]))

@@ -1,0 +1,54 @@
+"""A picture as a reader sees it: a source of clean views at any scale, and of places to look."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from underprint.arrays import Floats, Pixels
+from underprint.pictures import Picture
+from underprint.stamping.geometry import Size, project, rectangle, scaling, sides, warp
+from underprint.stamping.quads import find_quads
+
+MOST_QUADS = 24
+
+
+def appearance(picture: Picture) -> Pixels:
+    """The picture in RGB as it shows on white, whatever lies under its transparent pixels."""
+    if picture.alpha is None or picture.is_opaque:
+        return picture.rgb
+    alpha = cv2.merge([picture.alpha] * 3)
+    return np.asarray(255 - cv2.multiply(255 - picture.rgb, alpha, scale=1 / 255), np.uint8)
+
+
+class Scene:
+    def __init__(self, rgb: Pixels) -> None:
+        self.rgb = rgb
+        self.outline = rectangle(rgb.shape[1], rgb.shape[0])
+        self._pyramid = [rgb]
+
+    @cached_property
+    def quads(self) -> list[Floats]:
+        """Where pictures may lie within this one, likeliest first."""
+        return [quad.astype(float) + 0.5 for quad in find_quads(self.rgb, limit=MOST_QUADS)]
+
+    def render(self, to_scene: Floats, size: Size) -> Pixels:
+        """A view of `size` pixels, without aliasing: a halftone must not fold into the stamp."""
+        step = float(np.min(sides(project(to_scene, rectangle(*size))) / size))
+        if step < 1.3:
+            return warp(self.rgb, to_scene, size, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
+        level = max(0, int(np.log2(step / 1.5)))
+        to_level = scaling(0.5**level) @ to_scene @ scaling(0.5)
+        double = (2 * size[0], 2 * size[1])
+        return _halve(warp(self._level(level), to_level, double, border=cv2.BORDER_REPLICATE))
+
+    def _level(self, level: int) -> Pixels:
+        while len(self._pyramid) <= level:
+            self._pyramid.append(_halve(self._pyramid[-1]))
+        return self._pyramid[level]
+
+
+def _halve(rgb: Pixels) -> Pixels:
+    height, width = (side // 2 for side in rgb.shape[:2])
+    even = rgb[: 2 * height, : 2 * width]
+    return np.asarray(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA), np.uint8)

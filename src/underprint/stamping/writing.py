@@ -1,0 +1,34 @@
+"""The checks around every method's stamp: none there before, and this one there after."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from underprint.errors import InputError
+from underprint.pictures import Guard, Picture, psnr
+from underprint.stamping.method import Stamp, StampMethod
+from underprint.stamping.scene import Scene, appearance
+
+
+def write_stamp(method: StampMethod, original: Picture, stamp: Stamp) -> Picture:
+    """The stamped picture, read back, with a guard that reads back any lossy file of it."""
+
+    def glance(picture: Picture) -> bytes | None:
+        return method.glance(Scene(appearance(picture)), stamp.key)
+
+    # Two messages under one key would compete, and an edit could bring the older one back.
+    if glance(original) is not None:
+        raise InputError("this picture already has a stamp under this key; stamp the original")
+    stamped = method.stamp(original, stamp)
+    if glance(stamped) != stamp.message:
+        raise InputError(
+            "the stamp did not read back from this picture; "
+            "use a shorter message, a larger mask or more strength"
+        )
+
+    def check(saved: Picture) -> None:
+        if not np.array_equal(saved.colour, stamped.colour) and glance(saved) != stamp.message:
+            raise InputError("the stamp did not read back from this format; save it as .png")
+
+    report = {**stamped.report, "psnr": psnr(original.colour, stamped.colour)}
+    return replace(stamped, guard=Guard(lossless=False, check=check), report=report)

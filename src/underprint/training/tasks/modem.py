@@ -1,0 +1,114 @@
+"""Train the stamp's modem for one medium: the clearest chips that a visibility budget allows."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from underprint.training import distortions
+from underprint.training.data import Crops
+from underprint.training.distortions import chance, mix_colours, resample, uniform
+from underprint.training.nets.modem import Demodulator, Modulator
+from underprint.training.tasks import Export, Task
+
+CHIPS = 32  # along a training crop
+PILOT_SHARE = 0.15
+CHANNELS: dict[str, Callable[[Tensor, float], Tensor]] = {"screen": distortions.screen_channel, "print": distortions.print_channel}
+HEDGED_CHANNEL = partial(distortions.print_channel, monochrome=0.45)
+# CIELAB's change for one 8-bit level of R, G and B, near middle grey.
+LAB_SLOPES = torch.tensor([[0.083, 0.279, 0.028], [0.376, -0.576, 0.2], [0.133, 0.412, -0.545]])
+
+
+class ModemTask(Task):
+    def __init__(
+        self,
+        medium: str,
+        psnr: float,
+        colour_error: float,
+        flat_cost: float,
+        colour_cost: float,
+        knee: float,
+        span: tuple[float, float],
+        sizes: list[int],
+        hedged_share: float = 0,
+        width: int = 24,
+        context: int = 32,
+        depths: tuple[int, int] = (2, 3),
+    ) -> None:
+        super().__init__()
+        self.channel = CHANNELS[medium]
+        self.rms = 255 * 10 ** (-psnr / 20)
+        self.colour_error, self.flat_cost, self.colour_cost = colour_error, flat_cost, colour_cost
+        self.knee, self.span, self.sizes = knee, span, sizes
+        self.hedged_share = hedged_share
+        self.modulator = Modulator(width, context, depths[0])
+        self.demodulator = Demodulator(width, context, depths[1])
+
+    def draw(self, crops: Crops, rng: np.random.Generator, count: int) -> dict[str, Tensor]:
+        return {
+            "pictures": crops.draw(rng, count, int(rng.choice(self.sizes)), self.span),
+            # One choice for the batch, which shares one budget.
+            "hedge": torch.full((1, 1, 1, 1), float(rng.random() < self.hedged_share)),
+        }
+
+    def forward(self, progress: float, **batch: Tensor) -> dict[str, Tensor]:
+        pictures, hedge = batch["pictures"].contiguous(), batch["hedge"]
+        size = pictures.shape[-1]
+        frame = resample(pictures, 2 * CHIPS).clamp(0, 1)
+        bits = torch.randint_like(frame[:, :1, :CHIPS, :CHIPS], 2)
+        pilot = torch.randn_like(bits) * math.sqrt(PILOT_SHARE)
+        chips = (2 * bits - 1) * math.sqrt(1 - PILOT_SHARE) + pilot
+
+        residual = self.modulator(_channels_last(frame), chips, hedge).float().contiguous()
+        residual = resample(residual, 2 * CHIPS)
+        residual = residual / self._visibility(residual, frame)
+        # Some crops are partly unmarked, as under a mask, so that silence reads as no evidence.
+        marked = 1 - chance(bits, 0.08) * (torch.arange(CHIPS, device=bits.device) < CHIPS // 2)
+        strength = uniform(bits, -0.3, 0.25).exp() * marked.repeat_interleave(2, -1) / 255
+        stamped = (pictures + resample(residual * strength, size)).clamp(0, 1)
+
+        # The reader's own resampling is a little soft, and its alignment a little off.
+        received = (HEDGED_CHANNEL if hedge else self.channel)(stamped, size / CHIPS)
+        received = resample(received, 2 * CHIPS, uniform(bits, 0.2, 0.48), jitter=0.14)
+        estimate = self.demodulator(_channels_last(received)).float()
+        # Not cross-entropy on the bits, which would teach the modulator to drop the pilot.
+        explained = (chips.square() - (estimate - chips).square()).mean((1, 2, 3))
+        return {
+            # Nearly a logarithm, because the worst picture decides.
+            "loss": -(explained / self.knee).asinh().mean(),
+            "explained": explained.mean(),
+            "worst_quarter": explained.quantile(0.25),
+            "psnr": 10 * (255**2 / residual.square().mean()).log10(),
+        }
+
+    def _visibility(self, residual: Tensor, frame: Tensor) -> Tensor:
+        """How far a batch's residual (8-bit levels) is over budget: 1 is on it."""
+        luma = frame.mean(1, keepdim=True) * 255
+        detail = (luma - F.avg_pool2d(luma, 3, 1, 1, count_include_pad=False)).square()
+        flatness = 1 / (1 + F.avg_pool2d(detail, 5, 1, 2) / 4)
+        grey = residual.mean(1, keepdim=True)
+        power = grey.square() + self.colour_cost * (residual - grey).square().mean(1, keepdim=True)
+        energy = (power * (1 + self.flat_cost * flatness)).mean() / (1 + self.flat_cost * 0.4)
+
+        # FLIP's colour term: HyAB distance, with chroma fading in the dark, to the power 0.7.
+        lab = mix_colours(residual, LAB_SLOPES)
+        chroma = (lab[:, 1:2].square() + 0.6 * lab[:, 2:].square() + 1e-3).sqrt() * luma / 255
+        distance = ((lab[:, :1].abs() + chroma + 0.02) ** 0.7).mean() ** (1 / 0.7)
+        shares = torch.stack([energy.sqrt() / self.rms, distance / self.colour_error])
+        return shares.pow(4).mean().pow(1 / 4)
+
+    def exports(self) -> dict[str, Export]:
+        frame, chips = torch.rand(1, 3, 64, 96), torch.randn(1, 1, 32, 48)
+        hedge = torch.ones(1, 1, 1, 1)
+        return {
+            "modulator": Export(self.modulator, {"frame": frame, "chips": chips, "hedge": hedge}),
+            "demodulator": Export(self.demodulator, {"frame": frame}),
+        }
+
+
+def _channels_last(batch: Tensor) -> Tensor:
+    return batch.contiguous(memory_format=torch.channels_last)
