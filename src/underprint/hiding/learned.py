@@ -159,10 +159,9 @@ def _restored(extracted: Pixels, layout: Layout, header: Header) -> Pixels:
 
 def _in_srgb(secret: Picture) -> tuple[Picture, list[str]]:
     """The secret as it should look without a colour profile, for which there is no room."""
-    notes = [f"the secret: {note}" for note in secret.notes]
     profile = secret.metadata.profile
     if not needs_profile(secret.metadata) and not needs_colour_chunks(secret.metadata):
-        return secret, notes
+        return secret, []
     if profile:
         try:
             converted = ImageCms.profileToProfile(
@@ -176,5 +175,5 @@ def _in_srgb(secret: Picture) -> tuple[Picture, list[str]]:
         else:
             assert isinstance(converted, Image.Image)
             colour = np.asarray(converted)[..., : secret.colour.shape[2]]
-            return secret.with_colour(colour), [*notes, "the secret was converted to sRGB"]
-    return secret, [*notes, "the secret's colour space is not carried, so its colours may shift"]
+            return secret.with_colour(colour), ["the secret was converted to sRGB"]
+    return secret, ["the secret's colour space is not carried, so its colours may shift"]

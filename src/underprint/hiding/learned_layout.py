@@ -10,6 +10,11 @@ from underprint.hiding.learned_tiles import round_up
 
 Size = tuple[int, int]  # height, width
 
+# There and back, Lanczos blurs even for a change of a few pixels, and the spectrum is 4 to 6 dB
+# better. Beyond this ratio its gain is small and its ringing shows.
+_SLIGHT = 0.8
+_STRIP_PIXELS = 1 << 16
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -54,4 +59,24 @@ class Layout:
 def _resized(pixels: Pixels, size: Size) -> Pixels:
     if pixels.shape[:2] == size:
         return np.ascontiguousarray(pixels)
-    return np.array(Image.fromarray(pixels).resize(size[::-1], Image.Resampling.LANCZOS))
+    if any(min(a, b) < _SLIGHT * max(a, b) for a, b in zip(pixels.shape, size, strict=False)):
+        return np.array(Image.fromarray(pixels).resize(size[::-1], Image.Resampling.LANCZOS))
+    columns = _with_width(pixels.transpose(1, 0, 2), size[0])
+    return _with_width(columns.transpose(1, 0, 2), size[1])
+
+
+def _with_width(pixels: Pixels, width: int) -> Pixels:
+    """Resample each row by cutting or padding its cosine spectrum."""
+    height, old, _ = pixels.shape
+    if old == width:
+        return np.ascontiguousarray(pixels)
+    kept = min(old, width)
+    # The phase keeps the picture's edges in place, half a pixel outside the first sample.
+    weights = width / old * np.exp(0.5j * np.pi * np.arange(kept) * (1 / width - 1 / old))
+    result, step = np.empty((height, width, 3), np.uint8), max(1, _STRIP_PIXELS // old)
+    for top in range(0, height, step):
+        rows = pixels[top : top + step].transpose(0, 2, 1).astype(np.float32)
+        spectrum = np.fft.rfft(np.concatenate([rows, rows[..., ::-1]], 2))[..., :kept]
+        resampled = np.fft.irfft(spectrum * weights.astype(np.complex64), 2 * width)[..., :width]
+        result[top : top + step] = np.rint(resampled).clip(0, 255).transpose(0, 2, 1)
+    return result

@@ -63,15 +63,18 @@ class PictureTask(Task):
             (result - batch[name]).square().mean((1, 2, 3))
             for name, result in (("cover", stego), ("secret", self.revealer(stego)))
         )
+        loss = self._mean(cover_error) + self.secret_weight * self._mean(secret_error)
         return {
-            "loss": self._cost(cover_error) + self.secret_weight * self._cost(secret_error),
+            "loss": loss.log() if self.log_loss else loss,
             "cover_psnr": -10 * cover_error.detach().log10().mean(),
             "secret_psnr": -10 * secret_error.detach().log10().mean(),
         }
 
-    def _cost(self, errors: Tensor) -> Tensor:
-        # The floor of one grey level keeps flat crops from ruling the gradient.
-        return (errors + 255**-2).log().mean() if self.log_loss else errors.mean()
+    def _mean(self, errors: Tensor) -> Tensor:
+        # The floor of one grey level keeps flat crops from ruling the gradient. The logs are
+        # undone before the two are added: a decibel of one buys about a decibel of the other,
+        # so a sum of logs would settle nowhere.
+        return (errors + 255**-2).log().mean().exp() if self.log_loss else errors.mean()
 
     def exports(self) -> dict[str, Export]:
         cover, secret = torch.rand(2, 1, 3, 2 * self.multiple, 2 * self.multiple)
