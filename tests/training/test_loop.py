@@ -223,7 +223,7 @@ def test_without_the_extra_one_line_says_how_to_get_it(command, monkeypatch):
     monkeypatch.setattr(underprint.cli.train, "find_spec", lambda name: None)
     result = command("train", "xception-compact", "--data", ".", "--out", "run")
     assert (result.status, result.err.count("\n")) == (2, 1)
-    assert "underprint[train]" in result.err
+    assert "[train]" in result.err
 
 
 def test_a_recipe_file_and_its_overrides_are_read(tmp_path):

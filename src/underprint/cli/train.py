@@ -52,7 +52,7 @@ def train(
     Run the same command again to resume after an interruption.
     """
     if missing := [package for package in _EXTRA if find_spec(package) is None]:
-        raise InputError(f"training needs {missing[0]}; run: pip install 'underprint[train]'")
+        raise InputError(f"training needs {missing[0]}; in a clone, run: pip install '.[train]'")
     given = [f"{key}={value}" for key, value in shorthands.items() if value is not None]
     settled = load_recipe(recipe, [*overrides, *given])
 
