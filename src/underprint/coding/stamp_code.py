@@ -7,7 +7,7 @@ import numpy as np
 
 from underprint.arrays import Bits, Flags, Floats
 
-LIST_SIZE = 16
+LIST_SIZE = 32
 # 1000 × 2^(j/4), rounded: an index is as reliable as the sum of these over its set bits j.
 POLARISATION_WEIGHTS = np.array([1000, 1189, 1414, 1682, 2000, 2378, 2828, 3364, 4000, 4757])
 

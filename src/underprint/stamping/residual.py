@@ -1,6 +1,8 @@
 """Adding a small residual to a picture of any size, inside a mask."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import cv2
@@ -12,11 +14,15 @@ from underprint.pictures import Picture
 FRACTION = 64  # a residual is enlarged in fixed point, with this many steps to a level
 
 
-def add_residual(colour: Pixels, residual: Floats, mask: Pixels | None) -> Pixels:
-    """Enlarge a residual (8-bit levels) to the picture's size, weigh it by the mask, and add it."""
+def add_residuals(colour: Pixels, residuals: Sequence[Floats], mask: Pixels | None) -> Pixels:
+    """Enlarge residuals (8-bit levels) to the picture's size, weigh them by the mask, and add."""
+    if not residuals:
+        return colour
     height, width, channels = colour.shape
-    steps = np.clip(np.rint(residual * FRACTION), -32000, 32000).astype(np.int16)
-    change = cv2.resize(steps, (width, height), interpolation=cv2.INTER_CUBIC)
+    steps = (np.clip(np.rint(r * FRACTION), -16000, 16000).astype(np.int16) for r in residuals)
+    change = reduce(
+        cv2.add, (cv2.resize(s, (width, height), None, 0, 0, cv2.INTER_CUBIC) for s in steps)
+    )
     if mask is not None:
         cv2.multiply(change, cv2.merge([mask] * channels), change, 1 / 255, cv2.CV_16S)
     stamped = cv2.addWeighted(colour, 1, change, 1 / FRACTION, 0, dtype=cv2.CV_8U)

@@ -7,10 +7,12 @@ import numpy as np
 
 from underprint.arrays import Floats, Pixels
 from underprint.pictures import Picture
-from underprint.stamping.geometry import Size, project, rectangle, scaling, sides, warp
+from underprint.stamping.geometry import Size, project, rectangle, scaling, shift, sides, warp
 from underprint.stamping.quads import find_quads
 
-MOST_QUADS = 24
+MOST_QUADS = 16
+_EDGE = cv2.BORDER_REPLICATE
+_HALVING = np.array([-3, -9, 29, 111, 111, 29, -9, -3]) / 256  # Catmull–Rom
 
 
 def appearance(picture: Picture) -> Pixels:
@@ -36,19 +38,16 @@ class Scene:
         """A view of `size` pixels, without aliasing: a halftone must not fold into the stamp."""
         step = float(np.min(sides(project(to_scene, rectangle(*size))) / size))
         if step < 1.3:
-            return warp(self.rgb, to_scene, size, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
-        level = max(0, int(np.log2(step / 1.5)))
-        to_level = scaling(0.5**level) @ to_scene @ scaling(0.5)
+            return warp(self.rgb, to_scene, size, cv2.INTER_CUBIC, _EDGE)
+        level = max(0, int(np.log2(step / 2)))
+        # Pixel 0 of every level is centred on pixel 0 of the scene.
+        to_level = shift(0.5, 0.5) @ scaling(0.5**level) @ shift(-0.5, -0.5) @ to_scene
         double = (2 * size[0], 2 * size[1])
-        return _halve(warp(self._level(level), to_level, double, border=cv2.BORDER_REPLICATE))
+        view = warp(self._level(level), to_level @ scaling(0.5), double, border=_EDGE)
+        view = cv2.sepFilter2D(view, -1, _HALVING, _HALVING, anchor=(3, 3), borderType=_EDGE)
+        return np.asarray(view[::2, ::2], np.uint8)
 
     def _level(self, level: int) -> Pixels:
         while len(self._pyramid) <= level:
-            self._pyramid.append(_halve(self._pyramid[-1]))
+            self._pyramid.append(np.asarray(cv2.pyrDown(self._pyramid[-1]), np.uint8))
         return self._pyramid[level]
-
-
-def _halve(rgb: Pixels) -> Pixels:
-    height, width = (side // 2 for side in rgb.shape[:2])
-    even = rgb[: 2 * height, : 2 * width]
-    return np.asarray(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA), np.uint8)

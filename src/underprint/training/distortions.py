@@ -80,8 +80,8 @@ def screen_channel(pictures: Tensor, pixels_per_chip: float) -> Tensor:
     return torch.lerp(pictures, squeezed, chance(pictures, 0.8))
 
 
-def print_channel(pictures: Tensor, pixels_per_chip: float, monochrome: float = 0.02) -> Tensor:
-    """What a print and a camera do to a picture, seen at the modem's own resolution."""
+def print_channel(pictures: Tensor, pixels_per_chip: float, monochrome: float) -> Tensor:
+    """What a print and a camera do to a picture, in black and white with odds `monochrome`."""
     size = pictures.shape[-1]
     colour = 1 - chance(pictures, monochrome)
     pictures = desaturate(pictures, 1 - colour)

@@ -21,7 +21,7 @@ class Modem:
         self.networks = load_networks(weights)
 
     def stamp(self, picture: Picture, stamp: Stamp) -> Picture:
-        return writer.write(picture, stamp, self.networks[stamp.medium])
+        return writer.write(picture, stamp, self.networks)
 
     def glance(self, scene: Scene, key: bytes) -> bytes | None:
         return reader.glance(scene, key, self.networks)

@@ -96,6 +96,8 @@ def _find_shift(field: Floats, lattice: Floats) -> tuple[float, Floats]:
         for axis, side in enumerate(field.shape)
     )
     heard = ((field @ along_x) * along_y).sum(0)
+    # A lone strong tone, from a halftone or a fabric, is no pilot.
+    heard /= np.maximum(abs(heard) / (1.4 * np.median(abs(heard)) + 1e-9), 1)
     phasors = np.array([heard, heard.conj()]) * PILOT_PHASORS.conj()
     matches = ((_SHIFT_WAVES[1] * phasors[:, None]) @ _SHIFT_WAVES[0].T).real
     turned, y, x = np.unravel_index(matches.argmax(), matches.shape)

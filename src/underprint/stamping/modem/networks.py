@@ -40,13 +40,9 @@ class View:
 class Networks:
     model: Model
 
-    def modulate(self, scene: Scene, view: View, chips: Floats, hedge: bool) -> Floats:
-        """The residual that carries these chips, of no set scale: (height, width, 3).
-
-        A hedged print mark leans less on colour, so that it survives a black-and-white printer.
-        """
-        inputs = {"chips": chips[None, None], "hedge": np.full((1, 1, 1, 1), hedge)}
-        residual = self.model.run("modulator", frame=view.frame(scene), **inputs)
+    def modulate(self, scene: Scene, view: View, chips: Floats) -> Floats:
+        """The residual that carries these chips, of no set scale: (height, width, 3)."""
+        residual = self.model.run("modulator", frame=view.frame(scene), chips=chips[None, None])
         return np.ascontiguousarray(residual[0].transpose(1, 2, 0))
 
     def demodulate(self, scene: Scene, view: View) -> Floats:

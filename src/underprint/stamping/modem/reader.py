@@ -54,14 +54,14 @@ def _screen(quad: Floats, zoom: float = 1) -> Look:
     return "screen", quad, zoom * screen_chips(sides(quad).min())
 
 
-def _print(quad: Floats, zoom: float = 1.08) -> Look:
+def _print(quad: Floats, zoom: float = 1) -> Look:
     return "print", quad, zoom * COARSE
 
 
 def _glances(scene: Scene) -> list[Look]:
     """The picture as it was stamped, cropped, or shrunk."""
     whole = scene.outline
-    looks = [_screen(whole), _print(whole, 1), _screen(whole, 0.62)]
+    looks = [_screen(whole), _print(whole), _screen(whole, 0.62)]
     return [*looks, _screen(whole, 1.7)] if looks[0][2] < 0.85 * FINE else looks
 
 
@@ -69,14 +69,15 @@ def _looks(scene: Scene) -> Iterator[Look]:
     yield from _glances(scene)
     whole, likeliest, others = scene.outline, scene.quads[:4], scene.quads[4:]
     yield from (_print(quad) for quad in likeliest)
-    yield from (_screen(quad, 1.1) for quad in likeliest)
-    yield from (_print(quad, 1.8) for quad in (*likeliest, whole))  # made for a larger print
+    yield from (_print(quad, 0.7) for quad in likeliest)  # a short message
+    yield from (_screen(quad, 1.05) for quad in likeliest)
+    yield from (_print(quad, 1.6) for quad in (*likeliest, whole))  # made for a larger print
     yield "screen", whole, 1.55 * FINE  # turned on a larger canvas, or framed
     yield from (_screen(quad, 1.8) for quad in likeliest)
     yield from (_screen(whole, 0.4), _print(whole, 0.62))
     yield from (_print(quad) for quad in others)
     yield "screen", whole, 2.4 * FINE
-    yield from (_screen(quad, 1.1) for quad in others)
+    yield from (_screen(quad, 1.05) for quad in others)
 
 
 def _sightings(

@@ -59,10 +59,7 @@ class GatedLayer(nn.Module):
 
 
 class Modulator(nn.Module):
-    """(frame, chips, hedge) -> an RGB residual with one pixel a chip, of no set scale.
-
-    `hedge`, 0 or 1, asks for a mark that also survives a black-and-white print.
-    """
+    """(frame, chips) -> an RGB residual with one pixel a chip, of no set scale."""
 
     def __init__(self, width: int, context: int, depth: int) -> None:
         super().__init__()
@@ -71,14 +68,12 @@ class Modulator(nn.Module):
         self.layers = nn.ModuleList(GatedLayer(width, context) for _ in range(depth))
         self.head = nn.Conv2d(width, 3, 3, padding=1, bias=False)
         self.carrier = nn.Conv2d(context, 3, 1)
-        self.hedging = nn.Parameter(torch.zeros(context, 1, 1))
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.carrier.weight)
         self.carrier.bias = nn.Parameter(torch.tensor([1.1, 1.1, 0.7]))
 
-    def forward(self, frame: Tensor, chips: Tensor, hedge: Tensor) -> Tensor:
+    def forward(self, frame: Tensor, chips: Tensor) -> Tensor:
         bands, context = self.bank(frame)
-        context = context + 4 * hedge * self.hedging
         features = 0.5 * bands + self.shaping(chips)
         for layer in self.layers:
             features = layer(features, context)

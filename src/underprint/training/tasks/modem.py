@@ -1,8 +1,6 @@
 """Train the stamp's modem for one medium: the clearest chips that a visibility budget allows."""
 
 import math
-from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import torch
@@ -17,8 +15,7 @@ from underprint.training.tasks import Export, Task
 
 CHIPS = 32  # along a training crop
 PILOT_SHARE = 0.15
-CHANNELS: dict[str, Callable[[Tensor, float], Tensor]] = {"screen": distortions.screen_channel, "print": distortions.print_channel}
-HEDGED_CHANNEL = partial(distortions.print_channel, monochrome=0.45)
+SCREEN_SIZES = (48, 64, 64, 96, 128)  # pixels along a crop, as the screen's edits see it
 # CIELAB's change for one 8-bit level of R, G and B, near middle grey.
 LAB_SLOPES = torch.tensor([[0.083, 0.279, 0.028], [0.376, -0.576, 0.2], [0.133, 0.412, -0.545]])
 
@@ -26,44 +23,43 @@ LAB_SLOPES = torch.tensor([[0.083, 0.279, 0.028], [0.376, -0.576, 0.2], [0.133, 
 class ModemTask(Task):
     def __init__(
         self,
-        medium: str,
+        printed_share: float,
+        monochrome_share: float,
         psnr: float,
         colour_error: float,
         flat_cost: float,
         colour_cost: float,
         knee: float,
         span: tuple[float, float],
-        sizes: list[int],
-        hedged_share: float = 0,
         width: int = 24,
         context: int = 32,
         depths: tuple[int, int] = (2, 3),
     ) -> None:
         super().__init__()
-        self.channel = CHANNELS[medium]
+        self.printed_share, self.monochrome_share = printed_share, monochrome_share
         self.rms = 255 * 10 ** (-psnr / 20)
         self.colour_error, self.flat_cost, self.colour_cost = colour_error, flat_cost, colour_cost
-        self.knee, self.span, self.sizes = knee, span, sizes
-        self.hedged_share = hedged_share
+        self.knee, self.span = knee, span
         self.modulator = Modulator(width, context, depths[0])
         self.demodulator = Demodulator(width, context, depths[1])
 
     def draw(self, crops: Crops, rng: np.random.Generator, count: int) -> dict[str, Tensor]:
+        printed = rng.random() < self.printed_share
+        size = 2 * CHIPS if printed else int(rng.choice(SCREEN_SIZES))
         return {
-            "pictures": crops.draw(rng, count, int(rng.choice(self.sizes)), self.span),
-            # One choice for the batch, which shares one budget.
-            "hedge": torch.full((1, 1, 1, 1), float(rng.random() < self.hedged_share)),
+            "pictures": crops.draw(rng, count, size, self.span),
+            "printed": torch.tensor(printed),
         }
 
     def forward(self, progress: float, **batch: Tensor) -> dict[str, Tensor]:
-        pictures, hedge = batch["pictures"].contiguous(), batch["hedge"]
+        pictures = batch["pictures"].contiguous()
         size = pictures.shape[-1]
         frame = resample(pictures, 2 * CHIPS).clamp(0, 1)
         bits = torch.randint_like(frame[:, :1, :CHIPS, :CHIPS], 2)
         pilot = torch.randn_like(bits) * math.sqrt(PILOT_SHARE)
         chips = (2 * bits - 1) * math.sqrt(1 - PILOT_SHARE) + pilot
 
-        residual = self.modulator(_channels_last(frame), chips, hedge).float().contiguous()
+        residual = self.modulator(_channels_last(frame), chips).float().contiguous()
         residual = resample(residual, 2 * CHIPS)
         residual = residual / self._visibility(residual, frame)
         # Some crops are partly unmarked, as under a mask, so that silence reads as no evidence.
@@ -71,9 +67,14 @@ class ModemTask(Task):
         strength = uniform(bits, -0.3, 0.25).exp() * marked.repeat_interleave(2, -1) / 255
         stamped = (pictures + resample(residual * strength, size)).clamp(0, 1)
 
+        if batch["printed"]:
+            received = distortions.print_channel(stamped, size / CHIPS, self.monochrome_share)
+        else:
+            received = distortions.screen_channel(stamped, size / CHIPS)
         # The reader's own resampling is a little soft, and its alignment a little off.
-        received = (HEDGED_CHANNEL if hedge else self.channel)(stamped, size / CHIPS)
         received = resample(received, 2 * CHIPS, uniform(bits, 0.2, 0.48), jitter=0.14)
+        # The first look at a stamp is at any angle, so the two networks may share no direction.
+        received, chips = _turned(received, chips)
         estimate = self.demodulator(_channels_last(received)).float()
         # Not cross-entropy on the bits, which would teach the modulator to drop the pilot.
         explained = (chips.square() - (estimate - chips).square()).mean((1, 2, 3))
@@ -103,11 +104,16 @@ class ModemTask(Task):
 
     def exports(self) -> dict[str, Export]:
         frame, chips = torch.rand(1, 3, 64, 96), torch.randn(1, 1, 32, 48)
-        hedge = torch.ones(1, 1, 1, 1)
         return {
-            "modulator": Export(self.modulator, {"frame": frame, "chips": chips, "hedge": hedge}),
+            "modulator": Export(self.modulator, {"frame": frame, "chips": chips}),
             "demodulator": Export(self.demodulator, {"frame": frame}),
         }
+
+
+def _turned(*batches: Tensor) -> list[Tensor]:
+    """All under one random quarter turn or mirror image."""
+    turns, mirrored = int(torch.randint(4, ())), bool(torch.randint(2, ()))
+    return [(batch.mT if mirrored else batch).rot90(turns, (2, 3)) for batch in batches]
 
 
 def _channels_last(batch: Tensor) -> Tensor:
