@@ -8,11 +8,11 @@ import numpy as np
 from underprint.arrays import Floats, Pixels
 from underprint.models import Model
 from underprint.pictures import Picture
-from underprint.styling.strokes import stroke_noise
+from underprint.styling.strokes import draw_strokes
 
 # A larger picture is painted at this size and enlarged, so its strokes grow with it.
 WORKING_PIXELS = 1 << 20
-PAINTING_PIXELS = 360 * 360  # the scale at which the network met paintings in training
+PAINTING_PIXELS = 560 * 560  # the scale at which the network met paintings in training
 
 _LEAST_SAMPLE_SIDE, _MAX_SIDE = 16, 8192
 _MULTIPLE = 8
@@ -40,12 +40,11 @@ def _run(model: Model, content: Pixels, painting: Pixels) -> Pixels:
     height, width = content.shape[:2]
     sides = [(_MARGIN, _MARGIN + -side % _MULTIPLE) for side in (height, width)]
     padded = np.pad(content, [*sides, (0, 0)], "symmetric")
-    inputs = {"content": _planes(padded), "painting": _planes(painting)}
-    if model.card.traits["takes_noise"]:
-        inputs["noise"] = stroke_noise(padded, np.random.default_rng(0))[None]
-    output = model.run("paint", **inputs)[
-        0, :, _MARGIN : _MARGIN + height, _MARGIN : _MARGIN + width
-    ]
+    planes = _planes(padded)
+    if model.card.traits["strokes"]:
+        planes += draw_strokes(padded, np.random.default_rng(0))
+    output = model.run("paint", content=planes, painting=_planes(painting))
+    output = output[0, :, _MARGIN : _MARGIN + height, _MARGIN : _MARGIN + width]
     return np.rint(255 * output).clip(0, 255).transpose(1, 2, 0).astype(np.uint8, order="C")
 
 

@@ -1,33 +1,40 @@
-"""Random brush strokes along a picture's contours: the noise that the stylizer paints with."""
+"""Faint random brush strokes along a picture's contours.
+
+They are added before the stylizer, which gives them the painting's weight and colour. A bare sky
+has no features for AdaIN to scale, and without them it would stay a photograph's.
+"""
 
 import cv2
 import numpy as np
 
 from underprint.arrays import Floats, Pixels
 
-# In pixels: each layer's stroke width, and the length of each of a stroke's four segments.
-LAYERS = ((6, 6.0), (2, 5.0))
-
+_WIDTH, _LENGTH = 7, 28  # pixels
+_CONTRAST = 0.2  # the deviation of their shades, as a share of the picture's
 _COATS = 2.0  # how many strokes cover a pixel, on average
 _SHADES = 32
+_TINT = 0.3  # how much strokes differ in colour, beside lightness
+_LEAST_DEVIATION = 16
 _FLOW_CELL = 4
 _DRIFT_CELL = 48  # where the picture is flat, strokes turn over about this distance
 
 
-def stroke_noise(picture: Pixels, rng: np.random.Generator) -> Floats:
-    """H×W×3 -> (layers, H, W), each stroke of one random shade, with a deviation of about 1."""
+def draw_strokes(picture: Pixels, rng: np.random.Generator) -> Floats:
+    """H×W×3 -> (3, H, W), to add to the picture on a scale of 0 to 1."""
     height, width = picture.shape[:2]
-    flow = _flow(picture, rng)
-    layers = np.full((len(LAYERS), height, width), 128, np.uint8)
-    for layer, (thickness, step) in zip(layers, LAYERS, strict=True):
-        count = max(1, round(_COATS * height * width / (thickness * 4 * step * _SHADES)))
-        starts = rng.random((_SHADES * count, 2)) * (width, height)
-        paths = _trace(flow, starts, step * rng.uniform(0.5, 1.5, (len(starts), 1)))
-        shades = rng.permutation(np.linspace(0, 255, _SHADES))
-        for coat, shade in zip(paths.reshape(_SHADES, count, -1, 2), shades, strict=True):
-            cv2.polylines(layer, list(coat), False, (shade,), thickness - 1)
-        cv2.GaussianBlur(layer, (3, 3), 0.6, layer)
-    return (layers - np.float32(128)) / np.float32(64)
+    count = 1 + int(_COATS * height * width / (_WIDTH * _LENGTH * _SHADES))
+    starts = rng.random((_SHADES * count, 2)) * (width, height)
+    steps = _LENGTH / 4 * rng.uniform(0.5, 1.5, (len(starts), 1))
+    paths = _trace(_flow(picture, rng), starts, steps).reshape(_SHADES, count, -1, 2)
+
+    lightness = rng.permutation(np.linspace(-1.7, 1.7, _SHADES))[:, None]
+    shades = lightness + _TINT * rng.standard_normal((_SHADES, 3))
+    shades *= _CONTRAST * max(_LEAST_DEVIATION, picture[::3, ::3].std()) / 255
+    canvas = np.zeros(picture.shape, np.float32)
+    for coat, shade in zip(paths, shades.tolist(), strict=True):
+        cv2.polylines(canvas, list(coat), False, shade, _WIDTH)
+    cv2.GaussianBlur(canvas, (3, 3), 0.6, canvas)
+    return canvas.transpose(2, 0, 1)
 
 
 def _flow(picture: Pixels, rng: np.random.Generator) -> Floats:

@@ -26,8 +26,10 @@ class Style:
             raise InputError(
                 f"the painting has a side of under {MIN_PAINTING_SIDE} pixels; use a larger one"
             )
-        if self.painting.alpha is not None and not self.painting.alpha.any():
-            raise InputError("the painting is wholly transparent; use another")
+        colour, alpha = self.painting.colour, self.painting.alpha
+        seen = colour.reshape(-1, colour.shape[2]) if alpha is None else colour[alpha > 0]
+        if (seen == seen[:1]).all():
+            raise InputError("the painting is all one colour, or transparent; use another")
 
     @staticmethod
     def outline(picture: Picture) -> Picture:

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from underprint.styling.strokes import LAYERS
 from underprint.training.nets.shortcut import OPPONENT
 from underprint.training.nets.vgg import Vgg, Widths
+
+_CODE_LIMIT = 0.07  # RMS; the codes of real paintings measure 0.02 to 0.06
 
 Moments = tuple[Tensor, Tensor]
 
@@ -31,14 +33,28 @@ def convolution(inputs: int, outputs: int) -> nn.Conv2d:
     return nn.Conv2d(inputs, outputs, 3, padding=1, padding_mode="reflect")
 
 
-class PlainStylizer(nn.Module):
-    """The paper's: AdaIN on the deepest features alone, and a decoder that mirrors the encoder."""
+class Stylizer(nn.Module):
+    """Content and painting in [0, 1] -> the content repainted. Its sides are multiples of 8."""
 
-    takes_noise = False
-
-    def __init__(self, encoder: Widths, decoder: Widths) -> None:
+    def __init__(self, encoder: Widths) -> None:
         super().__init__()
         self.encoder = Vgg(encoder).requires_grad_(False)
+
+    def forward(self, content: Tensor, painting: Tensor) -> Tensor:
+        return self.decode(content, self.encoder(content), painting, self.encoder(painting))
+
+    def decode(
+        self, content: Tensor, ours: list[Tensor], painting: Tensor, theirs: list[Tensor]
+    ) -> Tensor:
+        """Each picture comes with its features, from relu1_1 to relu4_1."""
+        raise NotImplementedError
+
+
+class PlainStylizer(Stylizer):
+    """The paper's: AdaIN on the deepest features alone, and a decoder that mirrors the encoder."""
+
+    def __init__(self, encoder: Widths, decoder: Widths) -> None:
+        super().__init__(encoder)
         layers: list[nn.Module] = []
         previous = encoder[-1][0]
         for level in decoder:
@@ -48,67 +64,52 @@ class PlainStylizer(nn.Module):
                 previous = width
         self.decoder = nn.Sequential(*layers[1:], convolution(previous, 3))
 
-    def forward(self, content: Tensor, painting: Tensor, noise: Tensor | None = None) -> Tensor:
-        return self.decode(content, self.encoder(content), painting, self.encoder(painting), noise)
-
     def decode(
-        self, content: Tensor, ours: list[Tensor], painting: Tensor, theirs: list[Tensor], _: object
+        self, content: Tensor, ours: list[Tensor], painting: Tensor, theirs: list[Tensor]
     ) -> Tensor:
         return self.decoder(adain(ours[-1], moments(theirs[-1])))
 
 
-class SteeredStylizer(nn.Module):
+class SteeredStylizer(Stylizer):
     """A decoder that learns in minutes.
 
-    It gets AdaIN features at 1/8 and 1/4 size, and random strokes to use as it sees fit.
+    It gets AdaIN features at 1/8 and 1/4 size.
     The painting's moments at every level scale and shift each of its layers. It
     paints in whitened colours, so the painting's palette does not have to be learned.
     """
 
-    ADAIN_LEVELS = 2
-    takes_noise = True
-
     def __init__(self, encoder: Widths, decoder: Widths, code: int = 96) -> None:
-        super().__init__()
-        self.encoder = Vgg(encoder).requires_grad_(False)
+        super().__init__(encoder)
         taps = [level[0] for level in reversed(encoder)]
         self.describe = nn.Sequential(nn.Linear(2 * sum(taps) + 12, code), nn.SiLU())
-        self.levels = nn.ModuleList()
+        self.levels: Any = nn.ModuleList()
         previous = 0
         for index, widths in enumerate(decoder):
-            noise = len(LAYERS) * 4 ** (len(decoder) - 1 - index)
-            content = taps[index] + 3 if index < self.ADAIN_LEVELS else 0
-            self.levels.append(_Level(previous, content + noise, widths, code))
+            content = taps[index] + 3 if index < 2 else 0
+            self.levels.append(_Level(previous, content, widths, code))
             previous = widths[-1]
 
-    def forward(self, content: Tensor, painting: Tensor, noise: Tensor) -> Tensor:
-        """Pictures in [0, 1] and their `stroke_noise`; H and W are multiples of 8."""
-        return self.decode(content, self.encoder(content), painting, self.encoder(painting), noise)
-
     def decode(
-        self,
-        content: Tensor,
-        ours: list[Tensor],
-        painting: Tensor,
-        theirs: list[Tensor],
-        noise: Tensor,
+        self, content: Tensor, ours: list[Tensor], painting: Tensor, theirs: list[Tensor]
     ) -> Tensor:
         style = [moments(features) for features in theirs]
         _, mean, factor = whiten(painting)
         summary = [(moment + 0.05).log().flatten(1) for pair in style for moment in pair]
         code = self.describe(torch.cat([*summary, 4 * mean - 2, 8 * factor.flatten(1)], 1))
+        # A painting far smoother or rougher than any in training would steer the decoder wild.
+        code = code / (code.square().mean(1, keepdim=True) / _CODE_LIMIT**2).clamp_min(1).sqrt()
         colours = whiten(content)[0]
-        x = picture = None
-        for index, level in enumerate(self.levels):
-            shrink = 2 ** (len(self.levels) - 1 - index)
-            inputs = [F.pixel_unshuffle(noise, shrink)]
-            if index < self.ADAIN_LEVELS:
-                small = F.avg_pool2d(colours, shrink)
-                inputs += [adain(ours[-1 - index], style[-1 - index]), small]
-            x, drawn = level(x, torch.cat(inputs, 1), code)
-            if index == self.ADAIN_LEVELS - 1:
-                drawn = drawn + 0.7 * small
-            picture = drawn if picture is None else _enlarge(picture) + drawn
+        small = F.avg_pool2d(colours, 4)
+        contents = [
+            torch.cat([adain(ours[3], style[3]), F.avg_pool2d(small, 2)], 1),
+            torch.cat([adain(ours[2], style[2]), small], 1),
+        ]
+        x, picture = self.levels[0](None, contents[0], code)
+        x, drawn = self.levels[1](x, contents[1], code)
+        picture = _enlarge(picture) + drawn + 0.7 * small
+        for level in self.levels[2:]:
+            x, drawn = level(x, None, code)
+            picture = _enlarge(picture) + drawn
         return torch.einsum("nij,njhw->nihw", factor, picture) + mean[..., None, None]
 
 
@@ -138,22 +139,21 @@ class _Level(nn.Module):
     def __init__(self, coarser: int, inputs: int, widths: Sequence[int], code: int) -> None:
         super().__init__()
         self.lift = nn.Conv2d(coarser, widths[0], 1) if coarser else None
-        self.enter = nn.Conv2d(inputs, widths[0], 1)
+        self.enter = nn.Conv2d(inputs, widths[0], 1) if inputs else None
         self.layers = nn.ModuleList(convolution(a, b) for a, b in pairwise(widths))
         self.steers = nn.ModuleList(nn.Linear(code, 2 * width) for width in widths)
         self.draw = nn.Conv2d(widths[-1], 3, 1)
         with torch.no_grad():
-            self.enter.weight.mul_(1 if inputs > 8 else 0.3)  # at fine sizes it is all noise
             self.draw.weight.mul_(0.3)
             for parameter in self.steers.parameters():
                 parameter.mul_(0.1)
 
     def forward(
-        self, coarser: Tensor | None, inputs: Tensor, code: Tensor
+        self, coarser: Tensor | None, inputs: Tensor | None, code: Tensor
     ) -> tuple[Tensor, Tensor]:
-        x = self.enter(inputs.contiguous(memory_format=torch.channels_last))
-        if self.lift is not None:
-            x = x + _enlarge(self.lift(coarser))
+        parts = [] if self.lift is None else [_enlarge(self.lift(coarser))]
+        parts += [] if self.enter is None else [self.enter(inputs)]
+        x = sum(parts[1:], parts[0]).contiguous(memory_format=torch.channels_last)
         x = self._steer(x, 0, code)
         for index, layer in enumerate(self.layers, 1):
             step = self._steer(layer(F.relu(x)), index, code)

@@ -18,7 +18,6 @@ from underprint.training.nets.restormer import Restormer
 from underprint.training.nets.stylestega import Receiver, Sender, saved
 from underprint.training.recipe import Recipe
 from underprint.training.tasks import Export, Task, build_task
-from underprint.training.tasks.stylizer import noise_for
 
 Terms = dict[str, Tensor]
 
@@ -120,13 +119,13 @@ class StyleStegaTask(HinetTask):
         batch = super().draw(crops, rng, count)
         return batch | {
             "painting": crops.paintings.draw(rng, count, self.crop, (0.3, 0.8)),
-            "noise": noise_for(batch["cover"], rng),
+            "strokes": self.painter.strokes(batch["cover"], rng),
         }
 
     def forward(self, progress: float, **batch: Tensor) -> dict[str, Tensor]:
         cover, secret, receiver = batch["cover"], batch["secret"], self.receiver
         stego = self.sender.codec(cover, secret)[0]
-        restored = receiver.restore(self._sent(stego, cover, batch["painting"], batch["noise"]))
+        restored = receiver.restore(self._sent(stego, cover, batch["painting"], batch["strokes"]))
         terms = {
             "restore": self._distance(restored, stego.detach()),
             "restore_detail": _detail_distance(restored, stego.detach()),
@@ -163,9 +162,9 @@ class StyleStegaTask(HinetTask):
             **(self.painter.traits() if self.own_stylizer else {}),
         }
 
-    def _sent(self, stego: Tensor, cover: Tensor, painting: Tensor, noise: Tensor) -> Tensor:
+    def _sent(self, stego: Tensor, cover: Tensor, painting: Tensor, strokes: Tensor) -> Tensor:
         passes = self.receiver.passes_detail
-        painted = self.painter.stylizer(cover if passes else stego, painting, noise).float()
+        painted = self.painter.stylizer((cover if passes else stego) + strokes, painting).float()
         return saved(with_colour_detail(painted.clamp(0, 1), stego) if passes else painted, passes)
 
 

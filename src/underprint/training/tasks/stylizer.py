@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from underprint.styling.strokes import stroke_noise
+from underprint.styling.strokes import draw_strokes
 from underprint.training import style_losses as losses
 from underprint.training.data import Crops
 from underprint.training.nets.adain import PlainStylizer, SteeredStylizer, adain, moments
@@ -21,6 +21,7 @@ class AdainTask(Task):
     """The paper's decoder and loss. The encoder is taken from `teacher` before the first step."""
 
     network: Any = PlainStylizer
+    takes_strokes = False
     distilled: Tensor
 
     def __init__(
@@ -44,16 +45,15 @@ class AdainTask(Task):
             self._distil(crops)
         content = crops.draw(rng, count, self.crop, self.span)
         return {
-            "content": content,
+            "content": content + self.strokes(content, rng),
             "painting": self._paintings(crops.paintings, rng, count),
-            "noise": noise_for(content, rng),
         }
 
     def forward(self, progress: float, **batch: Tensor) -> dict[str, Tensor]:
         content, painting = batch["content"], batch["painting"]
         encoder = self.stylizer.encoder
         ours, theirs = encoder(content), encoder(painting)
-        output = self.stylizer.decode(content, ours, painting, theirs, batch["noise"])
+        output = self.stylizer.decode(content, ours, painting, theirs)
         drawn = encoder(output.contiguous(memory_format=torch.channels_last))
         terms = self._terms([output, *drawn], [content, *ours], [painting, *theirs])
         loss = torch.stack([self.weights[name] * term for name, term in terms.items()]).sum()
@@ -62,12 +62,17 @@ class AdainTask(Task):
     def exports(self) -> dict[str, Export]:
         content, painting = torch.rand(2, 1, 3, 32, 32)
         inputs = {"content": content, "painting": painting}
-        if self.stylizer.takes_noise:
-            inputs["noise"] = noise_for(content, np.random.default_rng(0))
         return {"paint": Export(self.stylizer, inputs)}
 
     def traits(self) -> dict[str, Any]:
-        return {"takes_noise": self.stylizer.takes_noise}
+        return {"strokes": self.takes_strokes}
+
+    def strokes(self, pictures: Tensor, rng: np.random.Generator) -> Tensor:
+        """What is added to pictures before this stylizer sees them."""
+        if not self.takes_strokes:
+            return torch.zeros_like(pictures)
+        pixels = (255 * pictures).byte().permute(0, 2, 3, 1).contiguous().numpy()
+        return torch.from_numpy(np.stack([draw_strokes(picture, rng) for picture in pixels]))
 
     def _paintings(self, paintings: Crops, rng: np.random.Generator, count: int) -> Tensor:
         return paintings.draw(rng, count, self.crop, self.span)
@@ -95,10 +100,11 @@ class SteeredTask(AdainTask):
     """The compact decoder, with losses that make up for its narrow encoder and small crops."""
 
     network = SteeredStylizer
+    takes_strokes = True
 
     def _paintings(self, paintings: Crops, rng: np.random.Generator, count: int) -> Tensor:
         # The busiest of three crops, since bare canvas teaches no strokes.
-        crops = paintings.draw(rng, 3 * count, self.crop * 4 // 3, (0.2, 0.6))
+        crops = paintings.draw(rng, 3 * count, self.crop * 4 // 3, (0.15, 0.4))
         change = (crops[..., 3::4, 3::4] - crops[..., :-3:4, :-3:4]).abs()
         busy = change.flatten(1).median(1).values.view(count, 3)
         varied = [_vary(crop, rng) for crop in crops[busy.argmax(1) + 3 * torch.arange(count)]]
@@ -117,11 +123,6 @@ class SteeredTask(AdainTask):
             "palette": losses.palette_distance(output[0], style[0]),
             "fineness": losses.fineness_distance(output[0], style[0]),
         }
-
-
-def noise_for(pictures: Tensor, rng: np.random.Generator) -> Tensor:
-    pixels = (255 * pictures).byte().permute(0, 2, 3, 1).contiguous().numpy()
-    return torch.from_numpy(np.stack([stroke_noise(picture, rng) for picture in pixels]))
 
 
 def _vary(painting: Tensor, rng: np.random.Generator) -> Tensor:
