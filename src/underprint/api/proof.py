@@ -30,15 +30,15 @@ def proof_sheet(picture: PictureLike | None = None) -> bytes:
     _write(page, MARGIN, 2.2, INSTRUCTIONS, 0.34)
     placed: dict[str, Box] = {}
     top = 3.9
-    for length in (32, 8):
+    for length, words in ((32, ": your printer passed"), (8, "")):
         for row in ROWS:
             left = MARGIN
             for side in row:
-                message = f"{side} cm: your printer passed".ljust(32, "!")[:length].rstrip(": y")
+                message = f"{side} cm{words}".ljust(length, ".")
                 square = ImageOps.fit(photo, (_dots(side),) * 2, Image.Resampling.LANCZOS)
                 stamped = stamp(square, message, medium="print", print_size=side)
                 placed[message] = _place(page, stamped, left, top)
-                _write(page, left, top + side + 0.25, f"{side} cm, {len(message)} B", 0.26)
+                _write(page, left, top + side + 0.25, f"{side} cm, {length} bytes", 0.26)
                 left += side + GAP
             top += max(row) + GAP + 0.1
     ImageDraw.Draw(page).rectangle([_dots(v) for v in (MARGIN, top, MARGIN + 10, top + 0.06)], 0)

@@ -64,13 +64,23 @@ def _marked_box(sighting: Sighting, tile: Floats) -> Floats:
     sent = repeat(np.roll(tile, np.negative(origin), (1, 0)), (field.shape[1], field.shape[0]))
     # Over the local level, so that faint evidence in a busy part counts like strong evidence.
     level = np.sqrt(cv2.blur(field * field, (7, 7)) + 0.01)
-    agreement = cv2.resize(field * sent / level, None, None, 1 / BLOCK, 1 / BLOCK, cv2.INTER_AREA)
-    sums = cv2.integral(agreement - 0.07)
-    best = (-np.inf, 0, 0, 0, 0)
+    blocks = cv2.resize(field * sent / level, None, None, 1 / BLOCK, 1 / BLOCK, cv2.INTER_AREA)
+    agreement = np.asarray(blocks, float)
+    # Unmarked blocks average 0, so half of the marked ones' mean tells the two apart.
+    left, top, right, bottom = _best_rectangle(agreement - 0.08)
+    inside = float(agreement[top:bottom, left:right].mean())
+    left, top, right, bottom = _best_rectangle(agreement - 0.5 * inside)
+    return origin + BLOCK * ((left, top) + rectangle(right - left, bottom - top))
+
+
+def _best_rectangle(values: Floats) -> tuple[int, int, int, int]:
+    """Left, top, right and bottom of the rectangle with the greatest sum."""
+    sums = cv2.integral(values)
+    best = (-np.inf, 0, 0, 1, 1)
     for top in range(len(sums) - 1):
         strips = sums[top + 1 :] - sums[top]
-        gains = strips - np.minimum.accumulate(strips, axis=1)
-        row, right = (int(i) for i in np.unravel_index(gains.argmax(), gains.shape))
-        left = int(strips[row, : right + 1].argmin())
-        best = max(best, (gains[row, right], left, top, right - left, row + 1))
-    return origin + BLOCK * (best[1:3] + rectangle(*best[3:]))
+        gains = strips[:, 1:] - np.minimum.accumulate(strips[:, :-1], axis=1)
+        row, last = (int(i) for i in np.unravel_index(gains.argmax(), gains.shape))
+        left = int(strips[row, : last + 1].argmin())
+        best = max(best, (gains[row, last], left, top, last + 1, top + row + 1))
+    return best[1:]

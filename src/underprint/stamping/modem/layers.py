@@ -9,13 +9,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from underprint.arrays import Pixels
+from underprint.channels.halftone import Printer
 from underprint.stamping import trials
+from underprint.stamping.masks import SMALLEST_SHARE
 from underprint.stamping.method import SMALLEST_PRINT, Stamp
 from underprint.stamping.modem import tile
 
 SMALLEST_MONOCHROME = 3.0  # cm
-SHORT_CHIPS = 44
+GREY_CHIPS = 80  # along the smallest print; a larger one gets more, as does a colour layer
+
+Levels = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
@@ -27,37 +33,37 @@ class Layer:
     trial: Callable[[Pixels], Pixels]
     snr: float
     """The codeword's signal-to-noise ratio that is wanted after the trial."""
-    levels: tuple[float, float, float]
+    levels: Levels
     """The faintest, usual and strongest RMS of the change, in 8-bit steps, inside the mask."""
 
 
 def plan_layers(stamp: Stamp, short_side: int, grey: bool) -> list[Layer]:
     """The layers in the order in which they go on. The last is the one that must read."""
     if stamp.medium == "screen":
-        return [
-            Layer("screen", tile.screen_chips(short_side), trials.reposted, 1300, (1.1, 1.5, 4))
-        ]
+        chips = tile.screen_chips(short_side)
+        return [Layer("screen", chips, trials.reposted, snr=1350, levels=(1.15, 1.5, 5))]
 
-    size, short = max(stamp.print_size, SMALLEST_PRINT), tile.is_short(stamp.message)
+    # The part that a mask leaves open needs as many chips, and as much paper, as a whole picture.
+    share = 1 if stamp.mask is None else np.count_nonzero(stamp.mask) / stamp.mask.size
+    zoom = max(share, SMALLEST_SHARE) ** -0.5
+    size, short = max(stamp.print_size, SMALLEST_PRINT * zoom), tile.is_short(stamp.message)
 
-    def chips(at_smallest: float, size: float) -> float:
-        return min(
-            at_smallest * (size / SMALLEST_PRINT) ** 0.6, tile.screen_chips(1.5 * short_side)
+    def printed(printer: Printer, chips: float, size: float, snr: float, levels: Levels) -> Layer:
+        chips *= zoom * (size / zoom / SMALLEST_PRINT) ** 0.6
+        return Layer(
+            "screen" if printer == "mono" else "print",
+            min(chips, tile.screen_chips(1.5 * short_side)),
+            partial(trials.printed, size_cm=size, printer=printer),
+            snr,
+            levels,
         )
 
-    def grey_layer(size: float, snr: float, levels: tuple[float, float, float]) -> Layer:
-        trial = partial(trials.printed, size_cm=size, printer="mono")
-        return Layer("screen", chips(80, size), trial, snr, levels)
-
     if grey:
-        return [grey_layer(size, 2000, (1.5, 3.1, 7))]
+        return [printed("mono", GREY_CHIPS, size, snr=1800, levels=(1.5, 3, 7))]
     # A short message needs fewer chips, and coarser ones outlive a still smaller print.
-    colour_chips = chips(SHORT_CHIPS if short else tile.COARSE, size)
-    trial = partial(trials.printed, size_cm=size, printer="inkjet")
-    colour = Layer("print", colour_chips, trial, 1000 if short else 2000, (1.6, 3.0, 7))
-    if not short and size < SMALLEST_MONOCHROME:
+    chips, snr = (0.8 * tile.COARSE, 480) if short else (tile.COARSE, 900)
+    colour = printed("inkjet", chips, size, snr, levels=(1.6 * zoom, 3 * zoom, 7))
+    if not short and stamp.print_size < SMALLEST_MONOCHROME:
         return [colour]
-    return [
-        grey_layer(max(size, SMALLEST_MONOCHROME), 800 if short else 1400, (1, 1.3, 2.5)),
-        colour,
-    ]
+    size, snr = max(size, SMALLEST_MONOCHROME), 600 if short else 1200
+    return [printed("mono", GREY_CHIPS, size, snr, levels=(1, 1.3, 2.5)), colour]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from underprint.arrays import Floats
@@ -40,9 +41,16 @@ class View:
 class Networks:
     model: Model
 
-    def modulate(self, scene: Scene, view: View, chips: Floats) -> Floats:
-        """The residual that carries these chips, of no set scale: (height, width, 3)."""
-        residual = self.model.run("modulator", frame=view.frame(scene), chips=chips[None, None])
+    def modulate(self, scene: Scene, view: View, chips: Floats, detail: float) -> Floats:
+        """The residual that carries these chips, of no set scale: (height, width, 3).
+
+        It is drawn as if the picture's fine detail were multiplied by `detail`.
+        """
+        frame = view.frame(scene)
+        if detail != 1:
+            smooth = np.array([cv2.GaussianBlur(plane, (0, 0), 5) for plane in frame[0]])
+            frame = smooth + detail * (frame - smooth)
+        residual = self.model.run("modulator", frame=frame, chips=chips[None, None])
         return np.ascontiguousarray(residual[0].transpose(1, 2, 0))
 
     def demodulate(self, scene: Scene, view: View) -> Floats:

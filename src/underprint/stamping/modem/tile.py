@@ -10,7 +10,7 @@ from underprint.coding.stamp_seal import STEP, Seal
 from underprint.stamping.geometry import Size
 
 TILE = 64
-COARSE, FINE = 64, 128  # chips along a picture's short side: for a small print, and for a screen
+COARSE, FINE = 50, 128  # chips along a picture's short side: for a small print, and for a screen
 SEAL = Seal(length=1024, capacity=32)
 
 # The pilot is twelve waves: cycles per tile along x and y, and phases in sixteenths of a turn.
@@ -24,7 +24,7 @@ PILOT_PHASORS = np.exp(2j * np.pi / 16 * np.array([1, 1, 3, 8, 4, 1, 8, 14, 9, 1
 
 def screen_chips(short_side: float) -> float:
     """The chips along a side of this many pixels: few enough to outlive halving and JPEG."""
-    return min(max(short_side / 4.2, COARSE), FINE)
+    return min(max(short_side / 4.2, TILE), FINE)
 
 
 @cache

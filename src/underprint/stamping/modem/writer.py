@@ -1,6 +1,7 @@
 """Putting a stamp on a picture, no stronger than that picture needs."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 
 import cv2
 import numpy as np
@@ -17,9 +18,11 @@ from underprint.stamping.residual import add_residuals, shrink
 from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.trials import TRIAL_SIDE
 
-SNR_PER_BIT = 2.3  # at which nine decodes in ten succeed
+SNR_PER_BIT = 1.8  # at which about half of all decodes succeed
 GROWTH = 1.5  # the signal-to-noise ratio grows about as this power of the level
+THRIFT = 0.4  # a picture that needs a higher level settles for less margin, by this power
 CORRECTIONS = 2
+LOUD = 2.4  # a grey level
 
 
 def write(picture: Picture, stamp: Stamp, networks: Mapping[str, Networks]) -> Picture:
@@ -50,11 +53,20 @@ def _draw(
     scene = Scene(appearance(picture))
     view = View.over(scene.outline, layer.chips)
     chips = tile.repeat(tile.modulate(stamp.message, stamp.key), view.size)
-    residual = _unit_residual(networks.modulate(scene, view, chips), picture.is_grey, mask)
     sent = 1 - 2.0 * tile.SEAL.encode(stamp.message, stamp.key)
 
-    def snr_at(level: float) -> float:
-        stamped = picture.with_colour(add_residuals(picture.colour, [residual * level], mask))
+    @cache
+    def shape(loud: bool) -> Floats:
+        # The modulator shuns detail that would drown the usual level. A loud stamp need not.
+        residual = networks.modulate(scene, view, chips, detail=0.5 if loud else 1)
+        return _unit_residual(residual, picture.is_grey, mask)
+
+    def residual_at(level: float) -> Floats:
+        return level * shape(layer.medium == "screen" and level > LOUD)
+
+    def snr_at(level: float, strength: float = 1) -> float:
+        residual = residual_at(level) * strength
+        stamped = picture.with_colour(add_residuals(picture.colour, [residual], mask))
         received = Scene(layer.trial(appearance(stamped)))
         field = networks.demodulate(received, View.fitted(received.outline, view.size))
         agreement = tile.pool_evidence(field, stamp.key) * sent
@@ -62,14 +74,16 @@ def _draw(
 
     level, snr = _choose_level(snr_at, layer)
     # Whoever asks for a fainter stamp accepts the risk, and a stronger one may save the day.
-    return residual * level, snr_at(level * stamp.strength) if stamp.strength > 1 else snr
+    return residual_at(level), snr_at(level, stamp.strength) if stamp.strength > 1 else snr
 
 
 def _choose_level(snr_at: Callable[[float], float], layer: Layer) -> tuple[float, float]:
-    faintest, level, strongest = layer.levels
-    snr = snr_at(level)
+    faintest, usual, strongest = layer.levels
+    level, snr = usual, snr_at(usual)
     for _ in range(CORRECTIONS):
-        better = min(max(level * (layer.snr / max(snr, 1)) ** (1 / GROWTH), faintest), strongest)
+        wanted = layer.snr * (usual / level) ** THRIFT
+        better = level * (wanted / max(snr, 1)) ** (1 / (GROWTH + THRIFT))
+        better = min(max(better, faintest), strongest)
         if abs(better / level - 1) < 0.06:
             break
         level, snr = better, snr_at(better)
