@@ -10,11 +10,14 @@ import pytest
 from underprint.errors import InputError, NothingFound
 from underprint.hiding import Secret, hiding_method, hiding_method_names
 from underprint.pictures import Metadata, load, psnr
+from underprint.styling import Style
 
 
 @pytest.fixture(scope="module", params=hiding_method_names())
-def method(request):
-    method = hiding_method(request.param)
+def method(request, coffee):
+    # At strength 0 the style leaves the cover as it is.
+    style = Style(load(coffee[::8, ::8]), 0) if request.param == "stylestega" else None
+    method = hiding_method(request.param, style=style)
     assert method.name == request.param
     assert method.summary
     return method

@@ -51,6 +51,8 @@ _STYLED = {"coded": _coded, "stylestega": _stylestega}
 _FACTORIES: dict[str, Callable[[Path | None], HidingMethod]] = {
     "coded": _coded,
     "xception": _xception,
+    "stylestega": _stylestega,
+    "hinet": _hinet,
 }
 
 
