@@ -7,7 +7,7 @@ import numpy as np
 
 from underprint.arrays import Bits, Flags, Floats
 
-LIST_SIZE = 32
+LIST_SIZE, LONG_LIST = 32, 128  # the long one needs a little less signal and much more time
 # 1000 × 2^(j/4), rounded: an index is as reliable as the sum of these over its set bits j.
 POLARISATION_WEIGHTS = np.array([1000, 1189, 1414, 1682, 2000, 2378, 2828, 3364, 4000, 4757])
 
@@ -30,11 +30,11 @@ def encode(data: Bits, length: int) -> Bits:
     return word
 
 
-def candidates(evidence: Floats, count: int) -> Bits:
-    """The likeliest data, best first: (LIST_SIZE, count). Positive evidence speaks for a 0."""
+def candidates(evidence: Floats, count: int, width: int = LIST_SIZE) -> Bits:
+    """The likeliest data, best first: (width, count). Positive evidence speaks for a 0."""
     free = data_positions(len(evidence), count)
     stages = len(evidence).bit_length() - 1
-    return _list_decode(evidence.astype(np.float32), free, stages, LIST_SIZE)[:, free]
+    return _list_decode(evidence.astype(np.float32), free, stages, width)[:, free]
 
 
 @numba.njit(cache=True, nogil=True)

@@ -41,10 +41,11 @@ class Seal:
         bits = np.unpackbits(np.frombuffer(sealed, np.uint8))[:-SPARE_BITS]
         return stamp_code.encode(bits, self.length)
 
-    def decode(self, evidence: Floats, key: bytes) -> bytes | None:
+    def decode(self, evidence: Floats, key: bytes, *, thorough: bool = False) -> bytes | None:
         """The message whose tag fits, among the candidates of every padded length."""
+        width = stamp_code.LONG_LIST if thorough else stamp_code.LIST_SIZE
         for size in range(self.capacity, 0, -STEP):
-            for bits in stamp_code.candidates(evidence, sealed_bits(size)):
+            for bits in stamp_code.candidates(evidence, sealed_bits(size), width):
                 sealed = np.packbits(bits).tobytes()
                 tag = sealed[:TAG_BYTES]
                 plain = _cipher(sealed[TAG_BYTES:], tag, key)

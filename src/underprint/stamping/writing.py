@@ -13,21 +13,22 @@ from underprint.stamping.scene import Scene, appearance
 def write_stamp(method: StampMethod, original: Picture, stamp: Stamp) -> Picture:
     """The stamped picture, read back, with a guard that reads back any lossy file of it."""
 
-    def glance(picture: Picture) -> bytes | None:
-        return method.glance(Scene(appearance(picture)), stamp.key)
+    def reads_back(picture: Picture) -> bool:
+        found = method.read([Scene(appearance(picture))], stamp.key)
+        return found is not None and found[0] == stamp.message
 
     # Two messages under one key would compete, and an edit could bring the older one back.
-    if glance(original) is not None:
+    if method.glance(Scene(appearance(original)), stamp.key) is not None:
         raise InputError("this picture already has a stamp under this key; stamp the original")
     stamped = method.stamp(original, stamp)
-    if glance(stamped) != stamp.message:
+    if not reads_back(stamped):
         raise InputError(
             "the stamp did not read back from this picture; "
             "use a shorter message, a larger mask or more strength"
         )
 
     def check(saved: Picture) -> None:
-        if not np.array_equal(saved.colour, stamped.colour) and glance(saved) != stamp.message:
+        if not np.array_equal(saved.colour, stamped.colour) and not reads_back(saved):
             raise InputError("the stamp did not read back from this format; save it as .png")
 
     report = {**stamped.report, "psnr": psnr(original.colour, stamped.colour)}

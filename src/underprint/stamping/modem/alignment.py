@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from underprint.arrays import Floats
-from underprint.stamping.geometry import Size, project, scaling, shift, warp
+from underprint.stamping.geometry import Size, between, project, rectangle, scaling, shift, warp
 from underprint.stamping.modem.lattice import WAVES, guess_lattices
 from underprint.stamping.modem.tile import PILOT_PHASORS, TILE, pilot
 
@@ -31,6 +32,30 @@ def align(field: Floats) -> Alignment | None:
     """The best alignment under any rotation, mirror, shift and moderate perspective."""
     starts = [_find_shift(field, lattice) for lattice in guess_lattices(field, GUESSES)]
     return refine(field, max(starts, key=lambda start: start[0])[1]) if starts else None
+
+
+def align_to_edges(field: Floats) -> Alignment:
+    """The best alignment if the field shows just the picture, at its own chips on the short side.
+
+    With so few guesses, this hears a pilot that is too faint for `align`.
+    """
+    height, width = field.shape
+    short, long = min(field.shape), max(field.shape)
+    # A tilted camera misjudges the aspect, and so which side of a near square is the longer.
+    lengths = np.arange(2 * round(0.45 * long), 1.1 * long + 1, 2)
+    shapes = {shape for n in lengths[lengths >= short] for shape in ((short, n), (n, short))}
+    view, guesses = rectangle(width, height), []
+    for across, down in sorted(shapes):
+        if abs(np.log(across / down * height / width)) < 0.12:
+            for turns in range(4):
+                upright = rectangle(down, across) if turns % 2 else rectangle(across, down)
+                guesses.append(between(view, np.roll(upright, turns, 0)))
+
+    def match(to_chips: Floats) -> float:
+        phasors = PILOT_PHASORS * np.exp(2j * np.pi * WAVES @ to_chips[:2, 2])
+        return float(np.vdot(phasors, _hear(field, to_chips[:2, :2])).real)
+
+    return refine(field, max(guesses, key=match))
 
 
 def refine(field: Floats, to_chips: Floats) -> Alignment:
@@ -90,6 +115,17 @@ def _motion(to_unit: Floats, blocks: Size) -> Floats:
 
 def _find_shift(field: Floats, lattice: Floats) -> tuple[float, Floats]:
     """Match the phases of the pilot's waves, for a lattice and its half turn: (match, to_chips)."""
+    heard = _hear(field, lattice)
+    phasors = np.array([heard, heard.conj()]) * PILOT_PHASORS.conj()
+    matches = ((_SHIFT_WAVES[1] * phasors[:, None]) @ _SHIFT_WAVES[0].T).real
+    turned, y, x = np.unravel_index(matches.argmax(), matches.shape)
+    to_chips = shift(float(x) / 3, float(y) / 3)
+    to_chips[:2, :2] = -lattice if turned else lattice
+    return float(matches.max()), to_chips
+
+
+def _hear(field: Floats, lattice: Floats) -> NDArray[np.complex64]:
+    """The amplitude and phase of each pilot wave."""
     omega = -2j * np.pi * WAVES @ lattice
     along_y, along_x = (
         np.exp((np.arange(side) + 0.5)[:, None] * omega[:, 1 - axis]).astype(np.complex64)
@@ -97,10 +133,4 @@ def _find_shift(field: Floats, lattice: Floats) -> tuple[float, Floats]:
     )
     heard = ((field @ along_x) * along_y).sum(0)
     # A lone strong tone, from a halftone or a fabric, is no pilot.
-    heard /= np.maximum(abs(heard) / (1.4 * np.median(abs(heard)) + 1e-9), 1)
-    phasors = np.array([heard, heard.conj()]) * PILOT_PHASORS.conj()
-    matches = ((_SHIFT_WAVES[1] * phasors[:, None]) @ _SHIFT_WAVES[0].T).real
-    turned, y, x = np.unravel_index(matches.argmax(), matches.shape)
-    to_chips = shift(float(x) / 3, float(y) / 3)
-    to_chips[:2, :2] = -lattice if turned else lattice
-    return float(matches.max()), to_chips
+    return heard / np.maximum(abs(heard) / (1.4 * np.median(abs(heard)) + 1e-9), 1)

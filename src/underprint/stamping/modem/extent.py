@@ -70,7 +70,7 @@ def _marked_box(sighting: Sighting, tile: Floats) -> Floats:
     left, top, right, bottom = _best_rectangle(agreement - 0.08)
     inside = float(agreement[top:bottom, left:right].mean())
     left, top, right, bottom = _best_rectangle(agreement - 0.5 * inside)
-    return origin + BLOCK * ((left, top) + rectangle(right - left, bottom - top))
+    return origin + BLOCK * np.add(rectangle(right - left, bottom - top), (left, top))
 
 
 def _best_rectangle(values: Floats) -> tuple[int, int, int, int]:

@@ -41,7 +41,7 @@ def plan_layers(stamp: Stamp, short_side: int, grey: bool) -> list[Layer]:
     """The layers in the order in which they go on. The last is the one that must read."""
     if stamp.medium == "screen":
         chips = tile.screen_chips(short_side)
-        return [Layer("screen", chips, trials.reposted, snr=1350, levels=(1.15, 1.5, 5))]
+        return [Layer("screen", chips, trials.reposted, snr=1350, levels=(1.3, 1.5, 5))]
 
     # The part that a mask leaves open needs as many chips, and as much paper, as a whole picture.
     share = 1 if stamp.mask is None else np.count_nonzero(stamp.mask) / stamp.mask.size
@@ -61,8 +61,9 @@ def plan_layers(stamp: Stamp, short_side: int, grey: bool) -> list[Layer]:
     if grey:
         return [printed("mono", GREY_CHIPS, size, snr=1800, levels=(1.5, 3, 7))]
     # A short message needs fewer chips, and coarser ones outlive a still smaller print.
-    chips, snr = (0.8 * tile.COARSE, 480) if short else (tile.COARSE, 900)
-    colour = printed("inkjet", chips, size, snr, levels=(1.6 * zoom, 3 * zoom, 7))
+    chips, snr, faintest = (0.8 * tile.COARSE, 460, 1.9) if short else (tile.COARSE, 850, 2.4)
+    faintest *= zoom * (SMALLEST_PRINT * zoom / size) ** 0.5
+    colour = printed("inkjet", chips, size, snr / zoom**0.5, levels=(faintest, 3 * zoom, 7))
     if not short and stamp.print_size < SMALLEST_MONOCHROME:
         return [colour]
     size, snr = max(size, SMALLEST_MONOCHROME), 600 if short else 1200

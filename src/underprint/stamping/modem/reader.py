@@ -7,7 +7,7 @@ import numpy as np
 
 from underprint.arrays import Floats
 from underprint.stamping.geometry import sides
-from underprint.stamping.modem.alignment import align
+from underprint.stamping.modem.alignment import align, align_to_edges
 from underprint.stamping.modem.extent import find_corners
 from underprint.stamping.modem.networks import Networks, View
 from underprint.stamping.modem.sighting import Sighting
@@ -20,6 +20,7 @@ MOST_DECODES = 128  # for each frame; the odds of a false read rest on it
 MOST_SAMPLES = 800_000  # over all views after the first, which bounds the time
 # The best of a view's many alignments reaches a lock of about 8 by chance, and 6 on a closer look.
 PROMISING, WORTH_DECODING, LOCKED = 7.0, 7.7, 9.5
+EDGE_LOCK = 6.0  # chance gives about 4
 
 
 def glance(scene: Scene, key: bytes, networks: Mapping[str, Networks]) -> bytes | None:
@@ -38,7 +39,7 @@ def read(
         sightings = _sightings(scene, all_looks(scene), networks)
         for sighting in islice(sightings, MOST_DECODES // 2):
             evidence = sighting.evidence(key)
-            message = SEAL.decode(evidence, key)
+            message = SEAL.decode(evidence, key, thorough=sighting.snapped)
             if message is None and pooled.any():
                 message = SEAL.decode(pooled + evidence, key)
             if message is not None:
@@ -65,12 +66,19 @@ def _sightings(
             continue
         field = networks[medium].demodulate(scene, view)
         budget = max(MOST_SAMPLES, 3 * field.size) if budget is None else budget - field.size
+        snapped = None
+        if medium == "print":
+            edgewise = Sighting(scene, networks[medium], view, field, align_to_edges(field))
+            if edgewise.lock > EDGE_LOCK and (snapped := edgewise.snap_to_edges()):
+                yield snapped
         alignment = align(field)
         if alignment is None or alignment.lock < promising:
             continue
         sighting = Sighting(scene, networks[medium], view, field, alignment)
         if sighting.lock > LOCKED:
             yield sighting
+        if medium == "print" and not snapped and (snapped := sighting.snap_to_edges()):
+            yield snapped
         for look in range(CLOSER_LOOKS):
             sighting = sighting.look_closer(margin=12 * look)
             budget -= sighting.field.size

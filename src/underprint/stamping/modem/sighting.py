@@ -7,13 +7,15 @@ import cv2
 import numpy as np
 
 from underprint.arrays import Floats
-from underprint.stamping.geometry import Size, project, rectangle, shift, warp
+from underprint.stamping.geometry import Size, between, project, rectangle, shift, warp
 from underprint.stamping.modem.alignment import Alignment, refine
 from underprint.stamping.modem.networks import Networks, View
-from underprint.stamping.modem.tile import pool_evidence
+from underprint.stamping.modem.tile import TILE, pool_evidence
 from underprint.stamping.scene import Scene
 
 MOST_CHIPS = 512  # along a side of a closer look
+SNAP = 1.7  # chips
+PILOT_WEIGHT = 0.25  # against that of the edges
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Sighting:
     view: View
     field: Floats
     alignment: Alignment
+    snapped: bool = False
+    """Whether the picture's edges bear the alignment out."""
 
     @property
     def lock(self) -> float:
@@ -50,6 +54,24 @@ class Sighting:
         view = View(self.chips_to_scene @ shift(*origin), size)
         field = self.networks.demodulate(self.scene, view)
         return Sighting(self.scene, self.networks, view, field, refine(field, shift(*origin)))
+
+    def snap_to_edges(self) -> "Sighting | None":
+        """Demodulate again on the grid that the view's own corners imply, if it is the picture.
+
+        Visible edges fix the grid more finely than a faint pilot does.
+        """
+        corners = project(self.alignment.to_chips, rectangle(*self.view.size))
+        origin = TILE * np.round(corners.min(0) / TILE)
+        far = corners > corners.mean(0)
+        extent = 2 * np.round((corners - origin).mean(0, where=far) / 2)  # a writer's are even
+        exact = origin + far * extent
+        if not abs(corners - exact).max() < SNAP:
+            return None
+        to_view = between(exact + PILOT_WEIGHT * (corners - exact), rectangle(*self.view.size))
+        view = View(self.view.to_scene @ to_view @ shift(*origin), (int(extent[0]), int(extent[1])))
+        field = self.networks.demodulate(self.scene, view)
+        alignment = Alignment(shift(*origin), self.lock)
+        return Sighting(self.scene, self.networks, view, field, alignment, snapped=True)
 
     def _bounds(self, margin: int = 0, most: int | None = None) -> tuple[Size, Size]:
         """The first chip and the even size of a box around the view."""

@@ -18,9 +18,9 @@ class Look(NamedTuple):
 
 
 def first_looks(scene: Scene) -> list[Look]:
-    """The picture as it was stamped, cropped, or shrunk."""
+    """The picture as it was stamped, cropped or shrunk, with or without a mask."""
     whole = scene.outline
-    looks = [_screen(whole), _print(whole), _screen(whole, 0.62)]
+    looks = [_screen(whole), _print(whole), _screen(whole, 0.62), _print(whole, 1.6)]
     return [*looks, _screen(whole, 1.7)] if looks[0].chips < 0.85 * FINE else looks
 
 
@@ -33,7 +33,7 @@ def all_looks(scene: Scene) -> Iterator[Look]:
     yield from (_screen(quad, 1.05) for quad in likeliest)
     yield Look("screen", whole, 1.55 * FINE)  # turned on a larger canvas, or framed
     yield from (_print(quad) for quad in others)
-    yield from (_screen(whole, 0.4), _print(whole, 0.62), _print(whole, 1.5))
+    yield from (_screen(whole, 0.4), _print(whole, 0.62))
     yield from (_screen(quad, 1.7) for quad in likeliest if screen_chips(sides(quad).min()) < FINE)
     yield from (_print(quad, 2.3) for quad in likeliest)
     yield Look("screen", whole, 2.4 * FINE)

@@ -1,0 +1,47 @@
+import cv2
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from underprint.coding.stamp_code import LONG_LIST
+from underprint.coding.stamp_seal import TAG_BYTES, stamp_key
+from underprint.stamping.geometry import project, rectangle, scaling, shift, warp
+from underprint.stamping.modem import reader, tile
+from underprint.stamping.modem.alignment import align
+
+KEY = stamp_key(None)
+
+
+@settings(max_examples=25)
+@given(
+    turn=st.floats(0, 2 * np.pi),
+    scale=st.floats(0.65, 1),
+    stretch=st.floats(1, 1.3),
+    mirror=st.sampled_from([1, -1]),
+    lean=st.floats(-4e-4, 4e-4),
+    offset=st.floats(0, 64),
+)
+def test_the_pilot_gives_any_geometry(turn, scale, stretch, mirror, lean, offset):
+    cos, sin = np.cos(turn), np.sin(turn)
+    truth = shift(offset, 2 * offset) @ [[cos, -sin, 0], [sin, cos, 0], [lean, -lean / 2, 1]]
+    truth = truth @ scaling(mirror * scale, scale / stretch) @ shift(-48, -48)
+    chips = tile.modulate(b"x" * 32, KEY)
+    field = warp(chips, truth, (96, 96), cv2.INTER_LANCZOS4, cv2.BORDER_WRAP)
+    field += np.random.default_rng(0).normal(0, 2, field.shape)
+
+    found = align(field.astype(np.float32))
+
+    inner = rectangle(64, 64) + 16
+    error = (project(found.to_chips, inner) - project(truth, inner) + 32) % tile.TILE - 32
+    assert np.abs(error).max() < 0.4
+
+
+def test_noise_does_not_lock():
+    rng = np.random.default_rng(0)
+    locks = [align(rng.standard_normal((96, 128), np.float32)).lock for _ in range(10)]
+    assert max(locks) < reader.LOCKED
+
+
+def test_false_reads_stay_under_one_in_a_million():
+    tags_checked = reader.MOST_DECODES * (tile.SEAL.capacity // 8) * LONG_LIST
+    assert tags_checked / 256**TAG_BYTES < 1e-7
