@@ -86,7 +86,8 @@ def distil(student: Vgg, teacher: Vgg, pictures: Tensor) -> None:
             target = original(theirs)
             theirs = F.relu(target)
             kept = _telling_channels(theirs, layer.out_channels)
-            size = theirs[:, kept].square().mean((0, 2, 3)).sqrt().clamp_min(1e-3)
+            size = theirs[:, kept].square().mean((0, 2, 3)).sqrt()
+            size = size.clamp_min(0.1 * size.mean())  # or a channel silent here would be huge later
             if scale is None:
                 weight, bias = _regress(ours, target[:, kept])
             else:
