@@ -78,3 +78,11 @@ def test_bad_usage_is_told_and_writes_nothing(command, photos, arguments, cause)
     assert result.status == 2
     assert cause in result.err.splitlines()[-1]
     assert not Path("out").exists()
+
+
+def test_an_exact_secret_is_counted_and_left_out_of_the_mean(command, tmp_path, astronaut):
+    Image.fromarray(astronaut).save(tmp_path / "photo.png")
+    Image.new("RGB", (512, 512), (90, 120, 150)).save(tmp_path / "flat.png")
+    summary = json.loads(command("evaluate", "quality", "--data", ".", "--out", "o", "--json").out)
+    assert summary["exact"] == 1
+    assert 40 < summary["secret_psnr"] < 60

@@ -1,6 +1,7 @@
 """The `quality` protocol: how well a method keeps the cover and returns the secret."""
 
 import logging
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import repeat
@@ -81,6 +82,12 @@ def _summary(method: str, rows: list[Row]) -> Row:
         "method": method,
         "pairs": len(done),
         "refused": len(tried) - len(done),
-        **{name: fmean(row[name] for row in done) for name in FIGURES},
+        "exact": sum(row["secret_psnr"] == math.inf for row in done),
+        **{name: _finite_mean([row[name] for row in done]) for name in FIGURES},
         **{f"worst_{n}": min(row[n] for row in done) for n in ("cover_psnr", "secret_psnr")},
     }
+
+
+def _finite_mean(values: list[float]) -> float:
+    """One exact copy, with its infinite PSNR, must not stand for all the others."""
+    return fmean([value for value in values if value < math.inf] or values)

@@ -1,11 +1,8 @@
 """The adapter that makes a hiding method of any trained pair of picture networks."""
 
-import io
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms
 
 from underprint.arrays import Pixels
 from underprint.errors import InputError, NothingFound
@@ -22,8 +19,8 @@ from underprint.hiding.learned_tiles import run_tiled
 from underprint.hiding.method import Secret
 from underprint.models import Card, load_model
 from underprint.pictures import Guard, Picture, psnr
-from underprint.pictures.colour import needs_colour_chunks, needs_profile
 from underprint.pictures.decoders import MAX_PIXELS
+from underprint.pictures.srgb import in_srgb
 
 
 class LearnedMethod:
@@ -69,7 +66,7 @@ class LearnedMethod:
                 "use the coded method for a file or text"
             )
         self._check_pair(cover, secret.picture)
-        original, notes = _in_srgb(secret.picture)
+        original, notes = in_srgb(secret.picture, "the secret")
         height, width = original.colour.shape[:2]
         layout = self._layout(cover, height, width)
         fitted = layout.fit(original.rgb)
@@ -155,25 +152,3 @@ def _restored(extracted: Pixels, layout: Layout, header: Header) -> Pixels:
     if not header.grey:
         return colour
     return ((colour.sum(2, np.uint16, keepdims=True) + 1) // 3).astype(np.uint8)
-
-
-def _in_srgb(secret: Picture) -> tuple[Picture, list[str]]:
-    """The secret as it should look without a colour profile, for which there is no room."""
-    profile = secret.metadata.profile
-    if not needs_profile(secret.metadata) and not needs_colour_chunks(secret.metadata):
-        return secret, []
-    if profile:
-        try:
-            converted = ImageCms.profileToProfile(
-                replace(secret, alpha=None).to_pil(),
-                io.BytesIO(profile),
-                ImageCms.createProfile("sRGB"),
-                outputMode="RGB",
-            )
-        except ImageCms.PyCMSError:
-            pass
-        else:
-            assert isinstance(converted, Image.Image)
-            colour = np.asarray(converted)[..., : secret.colour.shape[2]]
-            return secret.with_colour(colour), ["the secret was converted to sRGB"]
-    return secret, ["the secret's colour space is not carried, so its colours may shift"]
