@@ -7,6 +7,7 @@ import numpy as np
 
 from underprint.arrays import Floats
 from underprint.stamping.geometry import sides
+from underprint.stamping.masks import LONGEST_SHAPE
 from underprint.stamping.modem.alignment import align, align_to_edges
 from underprint.stamping.modem.extent import find_corners
 from underprint.stamping.modem.networks import Networks, View
@@ -59,7 +60,7 @@ def _sightings(
     """Every lock on a pilot, each followed by closer looks while the lock holds."""
     budget = None
     for medium, quad, chips in looks:
-        if sides(quad).min() < 0.6 * chips:
+        if sides(quad).min() < max(0.6 * chips, sides(quad).max() / (2 * LONGEST_SHAPE)):
             continue
         view = View.over(quad, chips)
         if budget is not None and np.prod(view.size) > budget:
