@@ -37,8 +37,9 @@ class Layer:
     """The faintest, usual and strongest RMS of the change, in 8-bit steps, inside the mask."""
 
 
-def plan_layers(stamp: Stamp, short_side: int, grey: bool) -> list[Layer]:
+def plan_layers(stamp: Stamp, shape: tuple[int, ...], grey: bool) -> list[Layer]:
     """The layers in the order in which they go on. The last is the one that must read."""
+    short_side, long_side = sorted(shape)
     if stamp.medium == "screen":
         chips = tile.screen_chips(short_side)
         return [Layer("screen", chips, trials.reposted, snr=1350, levels=(1.3, 1.5, 5))]
@@ -61,9 +62,11 @@ def plan_layers(stamp: Stamp, short_side: int, grey: bool) -> list[Layer]:
     if grey:
         return [printed("mono", GREY_CHIPS, size, snr=1800, levels=(1.5, 3, 7))]
     # A short message needs fewer chips, and coarser ones outlive a still smaller print.
-    chips, snr, faintest = (0.8 * tile.COARSE, 460, 1.9) if short else (tile.COARSE, 850, 2.4)
+    chips, snr, faintest = (0.8 * tile.COARSE, 460.0, 1.9) if short else (tile.COARSE, 850.0, 2.4)
     faintest *= zoom * (SMALLEST_PRINT * zoom / size) ** 0.5
-    colour = printed("inkjet", chips, size, snr / zoom**0.5, levels=(faintest, 3 * zoom, 7))
+    # An oblong has more chips than a square, and spends them on margin before faintness.
+    snr *= min(long_side / short_side, 1.5) ** 0.8 / zoom**0.5
+    colour = printed("inkjet", chips, size, snr, levels=(faintest, 3 * zoom, 7))
     if not short and stamp.print_size < SMALLEST_MONOCHROME:
         return [colour]
     size, snr = max(size, SMALLEST_MONOCHROME), 600 if short else 1200

@@ -29,7 +29,7 @@ def write(picture: Picture, stamp: Stamp, networks: Mapping[str, Networks]) -> P
     small, mask = shrink(picture, stamp.mask, TRIAL_SIDE)
     residuals: list[Floats] = []
     reads: list[bool] = []
-    for layer in plan_layers(stamp, min(picture.colour.shape[:2]), picture.is_grey):
+    for layer in plan_layers(stamp, picture.colour.shape[:2], picture.is_grey):
         beneath = small.with_colour(add_residuals(small.colour, residuals, mask))
         residual, snr = _draw(layer, beneath, mask, stamp, networks[layer.medium])
         residuals.append(residual)
