@@ -60,7 +60,7 @@ def test_corners_follow_the_picture_itself(for_screen):
 
 def test_frames_that_fail_alone_read_together(cat):
     stamped, rng = up.stamp(cat, MESSAGE, medium="print").pixels, np.random.default_rng(0)
-    frames = [edits.noise(stamped, 45, rng) for _ in range(4)]
+    frames = [edits.noise(stamped, 80, rng) for _ in range(4)]
     nothing_in(frames[0])
     reading = up.read(frames)
     assert reading.message == MESSAGE

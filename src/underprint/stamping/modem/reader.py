@@ -35,7 +35,7 @@ def read(
     """Decode each sighting, alone and added to the best sightings of the frames before it."""
     pooled = np.zeros(SEAL.length)
     for frame, scene in enumerate(frames):
-        lock = 0.0
+        surest = 0.0
         best: Floats = np.zeros(SEAL.length)
         sightings = _sightings(scene, all_looks(scene), networks)
         for sighting in islice(sightings, MOST_DECODES // 2):
@@ -45,8 +45,9 @@ def read(
                 message = SEAL.decode(pooled + evidence, key)
             if message is not None:
                 return message, find_corners(sighting, message, key), frame
-            if sighting.lock > lock:
-                lock, best = sighting.lock, evidence
+            sureness = sighting.lock / (EDGE_LOCK if sighting.snapped else LOCKED)
+            if sureness > surest:
+                surest, best = sureness, evidence
         pooled += best
     return None
 
