@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from underprint.api.hiding import capacity as capacity
     from underprint.api.hiding import hide as hide
     from underprint.api.hiding import reveal as reveal
+    from underprint.api.stamping import Scanner as Scanner
     from underprint.api.stamping import read as read
     from underprint.api.stamping import stamp as stamp
     from underprint.api.styling import stylize as stylize
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Picture": "pictures",
     "Reading": "stamping",
+    "Scanner": "api.stamping",
     "Secret": "hiding",
     "capacity": "api.hiding",
     "hide": "api.hiding",

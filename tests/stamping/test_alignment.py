@@ -3,11 +3,13 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from underprint.coding.stamp_code import LONG_LIST
+from underprint.coding.stamp_code import LIST_SIZE, LONG_LIST
 from underprint.coding.stamp_seal import TAG_BYTES, stamp_key
+from underprint.stamping import stamp_method, stamp_method_names
 from underprint.stamping.geometry import project, rectangle, scaling, shift, warp
 from underprint.stamping.modem import reader, tile
 from underprint.stamping.modem.alignment import align
+from underprint.stamping.search import MOST_SIGHTINGS
 
 KEY = stamp_key(None)
 
@@ -43,5 +45,6 @@ def test_noise_does_not_lock():
 
 
 def test_false_reads_stay_under_one_in_a_million():
-    tags_checked = reader.MOST_DECODES * (tile.SEAL.capacity // 8) * LONG_LIST
+    lengths = sum(stamp_method(name).seal.capacity // 8 for name in stamp_method_names())
+    tags_checked = MOST_SIGHTINGS * lengths * (LONG_LIST + LIST_SIZE)
     assert tags_checked / 256**TAG_BYTES < 1e-7

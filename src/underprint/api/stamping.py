@@ -8,18 +8,11 @@ from underprint.api.arguments import as_bytes, check_credential
 from underprint.coding.stamp_seal import stamp_key
 from underprint.errors import InputError, NothingFound
 from underprint.pictures import Picture, PictureLike, load
-from underprint.stamping import (
-    DEFAULT_METHOD,
-    MEDIA,
-    SMALLEST_PRINT,
-    Reading,
-    Stamp,
-    StampMethod,
-    stamp_method,
-    stamp_method_names,
-)
+from underprint.stamping import MEDIA, SMALLEST_PRINT, Reading, Stamp, stamp_method
 from underprint.stamping.masks import usable_area
+from underprint.stamping.registry import Readers, choose_method
 from underprint.stamping.scene import Scene, appearance
+from underprint.stamping.stream import Stream
 from underprint.stamping.writing import write_stamp
 
 Folder = str | os.PathLike[str]
@@ -34,7 +27,7 @@ def stamp(
     key: str | None = None,
     mask: PictureLike | None = None,
     strength: float = 1.0,
-    method: str = DEFAULT_METHOD,
+    method: str | None = None,
     print_size: float | None = None,
     weights: Folder | None = None,
 ) -> Picture:
@@ -43,16 +36,17 @@ def stamp(
     Without a `key`, anyone can read it. `mask` is white where the stamp may go. The strength is
     chosen for this picture and then multiplied by `strength`. `print_size` is the print's short
     side in centimetres, if that will be over 2. The result, and any file saved from it, has been
-    read back; its `report` has the PSNR.
+    read back; its `report` has the PSNR. The method is "modem", or the one that `weights` are for.
     """
-    stamper = _method(method, weights)
+    folder = _folder(weights)
+    stamper = stamp_method(choose_method(method, folder), folder)
     check_credential(key, "key")
     _check_settings(medium, strength, print_size)
     text = as_bytes(message, "the message")
-    if not 0 < len(text) <= stamper.capacity:
+    if not 0 < len(text) <= stamper.seal.capacity:
         raise InputError(
-            f"the message is {len(text)} bytes, and a {method} stamp holds 1 to "
-            f"{stamper.capacity}; stamp a short identifier or link"
+            f"the message is {len(text)} bytes, and a {stamper.name} stamp holds 1 to "
+            f"{stamper.seal.capacity}; stamp a short identifier or link"
         )
     original = load(picture)
     area = usable_area(original, None if mask is None else load(mask))
@@ -72,22 +66,32 @@ def read(
     A list of pictures is taken as frames of one print, whose evidence is pooled. `method` narrows
     the search.
     """
-    check_credential(key, "key")
-    readers = [_method(name, weights) for name in ([method] if method else stamp_method_names())]
-    pictures = picture if isinstance(picture, list) else [picture]
-    if not pictures:
+    scanner = Scanner(key, method, weights=weights)
+    frames = picture if isinstance(picture, list) else [picture]
+    if not frames:
         raise InputError("the list of frames is empty; give at least one picture")
-    frames = [Scene(appearance(load(frame))) for frame in pictures]
-    for reader in readers:
-        if found := reader.read(frames, stamp_key(key)):
-            message, corners, frame = found
-            points = tuple((round(x, 1), round(y, 1)) for x, y in corners.tolist())
-            return Reading(message, points, reader.name, frame)
+    for frame in frames:
+        if reading := scanner.add(frame):
+            return reading
     raise NothingFound("no stamp found" + (" under this key" if key else " that needs no key"))
 
 
-def _method(name: str, weights: Folder | None) -> StampMethod:
-    return stamp_method(name, None if weights is None else Path(weights))
+class Scanner:
+    """Reads a live stream of frames of one print, pooling their evidence in bounded memory."""
+
+    def __init__(
+        self, key: str | None = None, method: str | None = None, *, weights: Folder | None = None
+    ) -> None:
+        check_credential(key, "key")
+        self._stream = Stream(Readers(method, _folder(weights)), stamp_key(key))
+
+    def add(self, frame: PictureLike) -> Reading | None:
+        """Search this frame, helped by the 32 before it. After a reading, the pool starts anew."""
+        return self._stream.add(Scene(appearance(load(frame))))
+
+
+def _folder(weights: Folder | None) -> Path | None:
+    return None if weights is None else Path(weights)
 
 
 def _check_settings(medium: str, strength: float, print_size: float | None) -> None:

@@ -59,5 +59,5 @@ def _stamp_methods() -> Iterator[dict[str, Any]]:
             "name": name,
             "summary": method.summary,
             "default": name == DEFAULT_METHOD,
-            "capacity": method.capacity,
+            "capacity": method.seal.capacity,
         }

@@ -29,7 +29,9 @@ _pictures_argument = click.argument(
 @click.option("--print-size", type=float, metavar="CM", help="The print's short side, if over 2.")
 @click.option("--mask", type=_PATH, metavar="MASK", help="A picture: white where it may go.")
 @click.option("--strength", default=1.0, metavar="X", help="Multiplies the chosen strength.")
-@click.option("--method", default=DEFAULT_METHOD, metavar="NAME", help="See `underprint methods`.")
+@click.option(
+    "--method", metavar="NAME", help=f"See `underprint methods`. [default: {DEFAULT_METHOD}]"
+)
 @weights_option
 @key_file_option
 @force_option
@@ -43,7 +45,7 @@ def stamp(
     print_size: float | None,
     mask: Path | None,
     strength: float,
-    method: str,
+    method: str | None,
     weights: Path | None,
     key_file: Path | None,
     force: bool,
@@ -79,7 +81,7 @@ def stamp(
             weights=weights,
         )
         notes = save_picture(stamped, output, force=force)
-        fields = {"output": output, "method": method, "medium": medium, **stamped.report}
+        fields = {"output": output, "medium": medium, **stamped.report}
         return Outcome(f"{output}: for {medium}, {stamped.report['psnr']:.1f} dB", fields, notes)
 
     return batch.run(job, as_json=as_json)

@@ -18,6 +18,7 @@ from underprint.evaluation.samples import samples
 from underprint.pictures import load, psnr
 from underprint.stamping import DEFAULT_METHOD, Stamp, StampMethod, stamp_method
 from underprint.stamping.scene import Scene
+from underprint.stamping.search import search
 from underprint.stamping.writing import write_stamp
 
 log = logging.getLogger(__name__)
@@ -69,7 +70,7 @@ def _trials(
     generator: Callable[[object], np.random.Generator],
 ) -> list[Row]:
     rng, key = generator(setting), stamp_key(None)
-    message = rng.bytes(min(setting.message_bytes, method.capacity))
+    message = rng.bytes(min(setting.message_bytes, method.seal.capacity))
     mask = _half(pixels, rng) if setting.half_masked else None
     try:
         stamped = write_stamp(method, load(pixels), Stamp(message, key, setting.medium, mask))
@@ -79,8 +80,8 @@ def _trials(
     look = {"psnr": psnr(pixels, saved), "flip": flip(pixels, saved)}
     rows = []
     for name, channel in channels.items():
-        found = method.read([Scene(channel(saved, generator(name)))], key)
-        outcome = "nothing" if found is None else "exact" if found[0] == message else "wrong"
+        found = search(method, Scene(channel(saved, generator(name))), key).message
+        outcome = "nothing" if found is None else "exact" if found == message else "wrong"
         rows.append({"condition": name, "outcome": outcome, **look})
     return rows
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from underprint.arrays import Floats, Pixels
+    from underprint.coding.stamp_seal import Seal
     from underprint.pictures import Picture
     from underprint.stamping.scene import Scene
 
@@ -40,6 +41,13 @@ class Reading:
     method: str
     frame: int = 0
     """Which of several frames the corners lie in."""
+    page: int | None = None
+    """In a PDF, from 1. The corners are then in points from the page's top left, as it is shown."""
+
+    @classmethod
+    def at(cls, corners: Floats, message: bytes, method: str, frame: int = 0) -> Reading:
+        points = tuple((round(x, 1), round(y, 1)) for x, y in corners.tolist())
+        return cls(message, points, method, frame)
 
     @property
     def text(self) -> str | None:
@@ -50,19 +58,39 @@ class Reading:
             return None
 
 
+class Sighting(Protocol):
+    """One guess at where a stamp lies in a scene, and which way up."""
+
+    @property
+    def sureness(self) -> float:
+        """Without the key: 1 or more where a stamp is surely there. A frame's surest is pooled."""
+
+    @property
+    def thorough(self) -> bool:
+        """Whether it deserves the decoder's long list, which takes several times as long."""
+
+    def evidence(self, key: bytes) -> Floats:
+        """A soft value for each code bit, positive for a 0, on a scale that frames can add up."""
+
+    def corners(self, message: bytes, key: bytes) -> Floats:
+        """(4, 2) in the scene, from the picture's own top left, once it has given this message."""
+
+
 class StampMethod(Protocol):
     """One way of stamping. Instances are shared between threads."""
 
     name: str
     summary: str
-    capacity: int
-    """The longest message, in bytes."""
+    seal: Seal
 
     def stamp(self, picture: Picture, stamp: Stamp) -> Picture:
         """The stamped picture, at a strength that reads back through edits, or InputError."""
 
-    def glance(self, scene: Scene, key: bytes) -> bytes | None:
-        """The message of a stamp that fills the scene, by a search short enough for every write."""
+    def sightings(self, scene: Scene) -> Iterator[Sighting]:
+        """Anywhere in the scene, the likeliest first. Lazy: a search stops at the first message."""
 
-    def read(self, frames: Sequence[Scene], key: bytes) -> tuple[bytes, Floats, int] | None:
-        """A message that the frames share, its corners (4, 2) and the frame that they lie in."""
+    def sightings_at(self, scene: Scene, quad: Floats) -> Iterator[Sighting]:
+        """Of a stamp that fills this quadrilateral, which may be the scene's outline.
+
+        Quick where there is none: it runs before every write, and on each picture of a page.
+        """

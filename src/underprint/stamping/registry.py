@@ -1,6 +1,6 @@
 """The stamping methods by name. Each is imported only when it is asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from underprint.errors import InputError
@@ -28,3 +28,32 @@ def stamp_method(name: str, weights: Path | None = None) -> StampMethod:
     if name not in _FACTORIES:
         raise InputError(f"no stamping method is called {name!r}; use {', '.join(_FACTORIES)}")
     return _FACTORIES[name](weights)
+
+
+def choose_method(name: str | None, weights: Path | None) -> str:
+    """`name`, or else the method that the card in `weights` names, or else the default."""
+    if name is not None or weights is None:
+        return DEFAULT_METHOD if name is None else name
+
+    from underprint.models import Card
+
+    model = Card.read(weights).name
+    for method in _FACTORIES:
+        if f"{model}-".startswith(f"{method}-"):  # the modem has a model for each medium
+            return method
+    raise InputError(f"{weights} holds a model for {model!r}; give one trained for stamps")
+
+
+class Readers:
+    """The method called `name`, or else all. Each but the first is loaded when its turn comes."""
+
+    def __init__(self, name: str | None = None, weights: Path | None = None) -> None:
+        first = choose_method(name, weights)
+        self._names = [first] if name else list(dict.fromkeys([first, *_FACTORIES]))
+        self._loaded = {first: stamp_method(first, weights)}
+
+    def __iter__(self) -> Iterator[StampMethod]:
+        for name in self._names:
+            if name not in self._loaded:
+                self._loaded[name] = stamp_method(name)
+            yield self._loaded[name]

@@ -7,18 +7,21 @@ import numpy as np
 from underprint.errors import InputError
 from underprint.pictures import Guard, Picture, psnr
 from underprint.stamping.method import Stamp, StampMethod
+from underprint.stamping.registry import stamp_method, stamp_method_names
 from underprint.stamping.scene import Scene, appearance
+from underprint.stamping.search import glance, search
 
 
 def write_stamp(method: StampMethod, original: Picture, stamp: Stamp) -> Picture:
     """The stamped picture, read back, with a guard that reads back any lossy file of it."""
 
     def reads_back(picture: Picture) -> bool:
-        found = method.read([Scene(appearance(picture))], stamp.key)
-        return found is not None and found[0] == stamp.message
+        return search(method, Scene(appearance(picture)), stamp.key).message == stamp.message
 
     # Two messages under one key would compete, and an edit could bring the older one back.
-    if method.glance(Scene(appearance(original)), stamp.key) is not None:
+    scene = Scene(appearance(original))
+    others = (stamp_method(name) for name in stamp_method_names() if name != method.name)
+    if any(glance(each, scene, stamp.key).message for each in (method, *others)):
         raise InputError("this picture already has a stamp under this key; stamp the original")
     stamped = method.stamp(original, stamp)
     if not reads_back(stamped):
@@ -31,5 +34,9 @@ def write_stamp(method: StampMethod, original: Picture, stamp: Stamp) -> Picture
         if not np.array_equal(saved.colour, stamped.colour) and not reads_back(saved):
             raise InputError("the stamp did not read back from this format; save it as .png")
 
-    report = {**stamped.report, "psnr": psnr(original.colour, stamped.colour)}
+    report = {
+        **stamped.report,
+        "method": method.name,
+        "psnr": psnr(original.colour, stamped.colour),
+    }
     return replace(stamped, guard=Guard(lossless=False, check=check), report=report)

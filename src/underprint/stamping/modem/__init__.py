@@ -1,11 +1,11 @@
 """The `modem` stamp: a learned modem under a polar code, with a pilot that a reader locks on to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from underprint.arrays import Floats
 from underprint.pictures import Picture
-from underprint.stamping.method import Stamp
+from underprint.stamping.method import Sighting, Stamp
 from underprint.stamping.modem import reader, writer
 from underprint.stamping.modem.networks import load_networks
 from underprint.stamping.modem.tile import SEAL
@@ -15,7 +15,7 @@ from underprint.stamping.scene import Scene
 class Modem:
     name = "modem"
     summary = "32 bytes that survive edits, or a 2 cm print and a camera"
-    capacity = SEAL.capacity
+    seal = SEAL
 
     def __init__(self, weights: Path | None = None) -> None:
         self.networks = load_networks(weights)
@@ -23,8 +23,8 @@ class Modem:
     def stamp(self, picture: Picture, stamp: Stamp) -> Picture:
         return writer.write(picture, stamp, self.networks)
 
-    def glance(self, scene: Scene, key: bytes) -> bytes | None:
-        return reader.glance(scene, key, self.networks)
+    def sightings(self, scene: Scene) -> Iterator[Sighting]:
+        return reader.sightings(scene, self.networks)
 
-    def read(self, frames: Sequence[Scene], key: bytes) -> tuple[bytes, Floats, int] | None:
-        return reader.read(frames, key, self.networks)
+    def sightings_at(self, scene: Scene, quad: Floats) -> Iterator[Sighting]:
+        return reader.sightings_at(scene, quad, self.networks)

@@ -1,12 +1,18 @@
 """Where a stamped picture ends. The tile repeats, so its edges come from the evidence."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import cv2
 import numpy as np
 
 from underprint.arrays import Floats
 from underprint.stamping.geometry import project, rectangle, sides
-from underprint.stamping.modem.sighting import Sighting
 from underprint.stamping.modem.tile import COARSE, TILE, modulate, repeat
+
+if TYPE_CHECKING:
+    from underprint.stamping.modem.sighting import Sighting
 
 SLACK = 3  # chips
 BLOCK = 2  # chips

@@ -14,14 +14,13 @@ import numpy as np
 from underprint.arrays import Pixels
 from underprint.channels.halftone import Printer
 from underprint.stamping import trials
+from underprint.stamping.level import Levels
 from underprint.stamping.masks import SMALLEST_SHARE
 from underprint.stamping.method import SMALLEST_PRINT, Stamp
 from underprint.stamping.modem import tile
 
 SMALLEST_MONOCHROME = 3.0  # cm
 GREY_CHIPS = 80  # along the smallest print; a larger one gets more, as does a colour layer
-
-Levels = tuple[float, float, float]
 
 
 @dataclass(frozen=True)

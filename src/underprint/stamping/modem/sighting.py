@@ -9,6 +9,7 @@ import numpy as np
 from underprint.arrays import Floats
 from underprint.stamping.geometry import Size, between, project, rectangle, shift, warp
 from underprint.stamping.modem.alignment import Alignment, refine
+from underprint.stamping.modem.extent import find_corners
 from underprint.stamping.modem.networks import Networks, View
 from underprint.stamping.modem.tile import TILE, pool_evidence
 from underprint.stamping.scene import Scene
@@ -16,6 +17,9 @@ from underprint.stamping.scene import Scene
 MOST_CHIPS = 512  # along a side of a closer look
 SNAP = 1.7  # chips
 PILOT_WEIGHT = 0.25  # against that of the edges
+# The best of a view's many alignments reaches a lock of about 8 by chance, and 6 on a closer look.
+LOCKED = 9.5
+EDGE_LOCK = 6.0  # chance gives about 4
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,14 @@ class Sighting:
         return self.alignment.lock
 
     @property
+    def sureness(self) -> float:
+        return self.lock / (EDGE_LOCK if self.snapped else LOCKED)
+
+    @property
+    def thorough(self) -> bool:
+        return self.snapped
+
+    @property
     def chips_to_scene(self) -> Floats:
         return self.view.to_scene @ np.linalg.inv(self.alignment.to_chips)
 
@@ -47,6 +59,9 @@ class Sighting:
         """A soft value for each code bit, positive for a 0."""
         field, origin = self.chips
         return pool_evidence(field, key, origin)
+
+    def corners(self, message: bytes, key: bytes) -> Floats:
+        return find_corners(self, message, key)
 
     def look_closer(self, margin: int) -> "Sighting":
         """Demodulate again, squarely on the stamp's grid and `margin` chips further out."""

@@ -40,6 +40,11 @@ def all_looks(scene: Scene) -> Iterator[Look]:
     yield from (_screen(quad, 1.05) for quad in others)
 
 
+def looks_at(quad: Floats) -> list[Look]:
+    """One of the pictures on a page or a screen."""
+    return [_print(quad), _print(quad, 1.5), _print(quad, 0.8), _screen(quad, 1.05)]
+
+
 def _screen(quad: Floats, zoom: float = 1) -> Look:
     return Look("screen", quad, zoom * screen_chips(sides(quad).min()))
 

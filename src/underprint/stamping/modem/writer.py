@@ -1,6 +1,6 @@
 """Putting a stamp on a picture, no stronger than that picture needs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 
 import cv2
@@ -10,6 +10,7 @@ from underprint.arrays import Floats, Pixels
 from underprint.coding.stamp_seal import sealed_bits
 from underprint.errors import InputError
 from underprint.pictures import Picture
+from underprint.stamping.level import choose_level, codeword_snr
 from underprint.stamping.method import Stamp
 from underprint.stamping.modem import tile
 from underprint.stamping.modem.layers import Layer, plan_layers
@@ -19,9 +20,6 @@ from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.trials import TRIAL_SIDE
 
 SNR_PER_BIT = 1.8  # at which about half of all decodes succeed
-GROWTH = 1.5  # the signal-to-noise ratio grows about as this power of the level
-THRIFT = 0.4  # a picture that needs a higher level settles for less margin, by this power
-CORRECTIONS = 2
 LOUD = 2.4  # a grey level
 
 
@@ -53,7 +51,7 @@ def _draw(
     scene = Scene(appearance(picture))
     view = View.over(scene.outline, layer.chips)
     chips = tile.repeat(tile.modulate(stamp.message, stamp.key), view.size)
-    sent = 1 - 2.0 * tile.SEAL.encode(stamp.message, stamp.key)
+    codeword = tile.SEAL.encode(stamp.message, stamp.key)
 
     @cache
     def shape(loud: bool) -> Floats:
@@ -69,25 +67,11 @@ def _draw(
         stamped = picture.with_colour(add_residuals(picture.colour, [residual], mask))
         received = Scene(layer.trial(appearance(stamped)))
         field = networks.demodulate(received, View.fitted(received.outline, view.size))
-        agreement = tile.pool_evidence(field, stamp.key) * sent
-        return float(len(sent) * max(agreement.mean(), 0) ** 2 / (agreement.var() + 1e-9))
+        return codeword_snr(tile.pool_evidence(field, stamp.key), codeword)
 
-    level, snr = _choose_level(snr_at, layer)
+    level, snr = choose_level(snr_at, layer.snr, layer.levels)
     # Whoever asks for a fainter stamp accepts the risk, and a stronger one may save the day.
     return residual_at(level), snr_at(level, stamp.strength) if stamp.strength > 1 else snr
-
-
-def _choose_level(snr_at: Callable[[float], float], layer: Layer) -> tuple[float, float]:
-    faintest, usual, strongest = layer.levels
-    level, snr = usual, snr_at(usual)
-    for _ in range(CORRECTIONS):
-        wanted = layer.snr * (usual / level) ** THRIFT
-        better = level * (wanted / max(snr, 1)) ** (1 / (GROWTH + THRIFT))
-        better = min(max(better, faintest), strongest)
-        if abs(better / level - 1) < 0.06:
-            break
-        level, snr = better, snr_at(better)
-    return level, snr
 
 
 def _unit_residual(residual: Floats, grey: bool, mask: Pixels | None) -> Floats:

@@ -1,0 +1,71 @@
+"""From any method's sightings to a message: decoding, pooling frames, and the bound on decodes."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from underprint.arrays import Floats
+from underprint.coding.stamp_seal import Seal
+from underprint.stamping.method import Sighting, StampMethod
+from underprint.stamping.scene import Scene
+
+# For each method and frame. Each is decoded twice at most; the odds of a false read rest on it.
+MOST_SIGHTINGS = 64
+MOST_FRAMES = 32  # in a pool; older ones drop out, as the camera may have moved on
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What came of a search."""
+
+    message: bytes | None
+    sighting: Sighting | None
+    """The one that gave the message, or else the surest."""
+    evidence: Floats
+    """That sighting's own soft value for each code bit, positive for a 0. Zeros without one."""
+
+
+def decode(
+    seal: Seal, sightings: Iterable[Sighting], key: bytes, earlier: Floats | None = None
+) -> Attempt:
+    """Decode each sighting, alone and added to `earlier` evidence, until a tag fits."""
+    surest = Attempt(None, None, np.zeros(seal.length))
+    for sighting in islice(sightings, MOST_SIGHTINGS):
+        evidence = sighting.evidence(key)
+        message = seal.decode(evidence, key, thorough=sighting.thorough)
+        if message is None and earlier is not None:
+            message = seal.decode(earlier + evidence, key)
+        if message is not None:
+            return Attempt(message, sighting, evidence)
+        if surest.sighting is None or sighting.sureness > surest.sighting.sureness:
+            surest = Attempt(None, sighting, evidence)
+    return surest
+
+
+def search(method: StampMethod, scene: Scene, key: bytes) -> Attempt:
+    """Look for one stamp of this method anywhere in the scene."""
+    return decode(method.seal, method.sightings(scene), key)
+
+
+def glance(method: StampMethod, scene: Scene, key: bytes) -> Attempt:
+    """Look for one that fills the scene, which is quick enough for every write."""
+    return decode(method.seal, method.sightings_at(scene, scene.outline), key)
+
+
+class Pool:
+    """One method's evidence from the latest frames of one print."""
+
+    def __init__(self) -> None:
+        self._frames: deque[Floats] = deque(maxlen=MOST_FRAMES)
+
+    def search(self, method: StampMethod, scene: Scene, key: bytes) -> Attempt:
+        """Search one more frame with the help of those before it, and keep its surest evidence."""
+        earlier = np.sum(self._frames.copy(), axis=0)  # other threads may be adding frames
+        attempt = decode(
+            method.seal, method.sightings(scene), key, earlier if earlier.any() else None
+        )
+        self._frames.append(attempt.evidence)
+        return attempt
