@@ -8,6 +8,7 @@ from underprint.errors import NothingFound as NothingFound
 from underprint.errors import UnderprintError as UnderprintError
 
 if TYPE_CHECKING:
+    from underprint.api.detection import detect as detect
     from underprint.api.hiding import capacity as capacity
     from underprint.api.hiding import hide as hide
     from underprint.api.hiding import reveal as reveal
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from underprint.api.stamping import read as read
     from underprint.api.stamping import stamp as stamp
     from underprint.api.styling import stylize as stylize
+    from underprint.detection import Verdict as Verdict
     from underprint.hiding import Secret as Secret
     from underprint.pictures import Picture as Picture
     from underprint.stamping import Reading as Reading
@@ -25,7 +27,9 @@ _HOMES = {
     "Reading": "stamping",
     "Scanner": "api.stamping",
     "Secret": "hiding",
+    "Verdict": "detection",
     "capacity": "api.hiding",
+    "detect": "api.detection",
     "hide": "api.hiding",
     "read": "api.stamping",
     "reveal": "api.hiding",

@@ -23,6 +23,7 @@ COMMANDS = {
     "stamp": "stamping",
     "read": "stamping",
     "proof": "stamping",
+    "detect": "detect",
     "methods": "methods",
     "train": "train",
     "evaluate": "evaluate",

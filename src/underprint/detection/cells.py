@@ -1,0 +1,60 @@
+"""Evidence is gathered in cells of 16×16 pixels, and judged over the region where it is best."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from underprint.arrays import Floats, Pixels
+
+CELL = 16
+MARGIN = 2  # the reach of the residual filters
+_TILE_CELLS = 256  # what is worked on at once stays in the cache
+
+
+def by_cell(colour: Pixels, measure: Callable[[Pixels], Floats]) -> Floats:
+    """(figures, rows, columns) for the whole cells of H×W×C samples, a tile at a time.
+
+    `measure` is given some cells with a margin around them, which is mirrored at the edges.
+    """
+    height, width = colour.shape[:2]
+    rows, columns = height // CELL, width // CELL
+    across = min(columns, max(math.isqrt(_TILE_CELLS), _TILE_CELLS // rows))
+
+    def spans(cells: int, step: int, length: int) -> Iterator[tuple[slice, tuple[int, int]]]:
+        for start in range(0, cells, step):
+            low, high = CELL * start - MARGIN, CELL * min(start + step, cells) + MARGIN
+            yield slice(max(low, 0), high), (max(-low, 0), max(high - length, 0))
+
+    return np.block(
+        [
+            [
+                measure(np.pad(colour[down, along], (above, beside, (0, 0)), "reflect"))
+                for along, beside in spans(columns, across, width)
+            ]
+            for down, above in spans(rows, _TILE_CELLS // across, height)
+        ]
+    )
+
+
+def windows(maps: Floats, least: int) -> Iterator[tuple[int, Floats]]:
+    """Sums of (figures, rows, columns) over windows of many shapes, each with its area in cells.
+
+    A side is the picture's, halved any number of times, so that the start of a sequential payload
+    or a corner that holds a small picture nearly fills some window. None is under `least` cells
+    but the whole picture, which comes first.
+    """
+    table = np.pad(maps.cumsum(1, float).cumsum(2), ((0, 0), (1, 0), (1, 0)))
+    for height, tops in _placements(maps.shape[1]):
+        bands = table[:, tops + height] - table[:, tops]
+        for width, lefts in _placements(maps.shape[2]):
+            if height * width >= min(least, maps[0].size):
+                yield height * width, bands[:, :, lefts + width] - bands[:, :, lefts]
+
+
+def _placements(length: int) -> Iterator[tuple[int, np.ndarray]]:
+    """Each side of a window, and its starts: half a side apart, and touching both ends."""
+    for halvings in range(length.bit_length()):
+        side = length >> halvings
+        count = -(-(length - side) // max(1, side // 2)) + 1
+        yield side, np.linspace(0, length - side, count).round().astype(int)
