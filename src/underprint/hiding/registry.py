@@ -61,6 +61,11 @@ def hiding_method_names() -> tuple[str, ...]:
     return tuple(_FACTORIES)
 
 
+def styled_method_names() -> tuple[str, ...]:
+    """The methods that take a style."""
+    return tuple(_STYLED)
+
+
 def hiding_method(
     name: str, weights: Path | None = None, style: Style | None = None
 ) -> HidingMethod:
