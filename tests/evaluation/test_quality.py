@@ -7,14 +7,14 @@ import pytest
 from PIL import Image
 from skimage import metrics as reference
 
-from underprint.evaluation import Study, quality
+from underprint.evaluation import Study, hiding_trials
 from underprint.evaluation.metrics import METRICS
 from underprint.evaluation.samples import pairs
 
 
 @pytest.fixture
 def photos(tmp_path, monkeypatch, cat, coffee, camera):
-    monkeypatch.setattr(quality, "SIZE", 96)
+    monkeypatch.setattr(hiding_trials, "SIZE", 96)
     folder = tmp_path / "photos"
     folder.mkdir()
     for name, pixels in (("=cat.png", cat), ("coffee.jpg", coffee), ("grey.png", camera)):

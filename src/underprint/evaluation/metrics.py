@@ -5,8 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from underprint.arrays import Pixels
-from underprint.errors import InputError
+from underprint.arrays import Floats, Pixels
 from underprint.pictures import psnr
 
 _WINDOW, _SIGMA = 11, 1.5
@@ -40,12 +39,21 @@ def ssim(a: Pixels, b: Pixels) -> float:
 
 def flip(original: Pixels, changed: Pixels) -> float:
     """The mean FLIP error at its default viewing distance, from 0 (equal) to 1."""
-    try:
-        import flip_evaluator
-    except ImportError as error:
-        raise InputError("FLIP needs flip-evaluator; install the train extra") from error
+    import flip_evaluator
+
     pictures = (pixels.astype(np.float32) / 255 for pixels in (original, changed))
     return float(flip_evaluator.evaluate(*pictures, "LDR", applyMagma=False)[1])
+
+
+def frechet_distance(a: Floats, b: Floats) -> float:
+    """Between Gaussians fitted to two sets of feature vectors, each (count, width)."""
+    # With covariances AᵀA and BᵀB, the trace of their product's root is the nuclear norm of ABᵀ,
+    # which stays exact and cheap when there are fewer vectors than features.
+    first, second = (
+        np.linalg.qr((x - x.mean(0, np.float64)) / math.sqrt(len(x) - 1), mode="r") for x in (a, b)
+    )
+    spread = np.sum(first**2) + np.sum(second**2) - 2 * np.linalg.norm(first @ second.T, "nuc")
+    return max(0.0, float(np.sum((a.mean(0) - b.mean(0)) ** 2) + spread))
 
 
 METRICS = {"psnr": psnr, "ssim": ssim, "apd": apd, "rmse": rmse}

@@ -1,28 +1,50 @@
-"""The `print` protocol: the share of print stamps that read from one simulated photo."""
+"""The `print` protocol: how well print stamps read from one simulated photo."""
+
+from dataclasses import replace
 
 from underprint.channels.camera import photograph_print
 from underprint.channels.halftone import Printer
-from underprint.evaluation.protocols import Results, Study
+from underprint.evaluation.contenders import contenders
+from underprint.evaluation.results import Results
+from underprint.evaluation.stamp_plots import Place
 from underprint.evaluation.stamps import Condition, Setting, measure
+from underprint.evaluation.study import Study, select
+from underprint.stamping import DEFAULT_METHOD, stamp_method_names
 
 PRINTERS: tuple[Printer, ...] = ("laser", "inkjet", "mono")
-SIZES = (1, 1.5, 2, 3, 5)  # cm; every stamp is the default one, made for 2
+SIZES = (1, 1.5, 2, 3, 4, 5)  # cm; every stamp is the default one, made for 2
 SETTINGS = {
     "32B": Setting("print"),
-    "8B": Setting("print", message_bytes=8),
-    "masked": Setting("print", half_masked=True),
+    "8B": Setting("print", 8),
+    "masked": Setting("print", mask="half"),
+    "8B-masked": Setting("print", 8, "half"),
 }
+DOCSAFE = ("laser-[2345]cm-8B", "laser-[2345]cm-8B-masked")  # `--only docsafe`: the paper's test
+NOTE = (
+    "These prints and photos are simulated. Each is one uncropped photo of a page, "
+    "and its size is the picture's short side, which the writer is not told."
+)
 
 
-def _condition(setting: Setting, printer: Printer, size: float) -> Condition:
-    return Condition(setting, lambda rgb, rng: photograph_print(rgb, size, printer, rng).pixels)
+def _condition(setting: Setting, printer: Printer, size: float, stamp: str) -> Condition:
+    return Condition(
+        setting,
+        lambda rgb, rng: photograph_print(rgb, size, printer, rng).pixels,
+        Place(printer, "Short side of the simulated print, cm", size, stamp),
+    )
+
+
+CONDITIONS = {
+    f"{printer}-{size}cm-{stamp}": _condition(setting, printer, size, stamp)
+    for stamp, setting in SETTINGS.items()
+    for printer in PRINTERS
+    for size in SIZES
+} | {"unstamped": replace(_condition(Setting("print", 0), "laser", 3, ""), place=None)}
 
 
 def run(study: Study) -> Results:
-    conditions = {
-        f"{printer}-{size}cm-{name}": _condition(setting, printer, size)
-        for name, setting in SETTINGS.items()
-        for printer in PRINTERS
-        for size in SIZES
-    }
-    return measure(study, conditions)
+    study.refuse("styles", "medium", "message_bytes")
+    patterns = [p for one in study.conditions for p in (DOCSAFE if one == "docsafe" else [one])]
+    chosen = {name: CONDITIONS[name] for name in select(patterns, CONDITIONS, "condition")}
+    results = measure(study, contenders(study, stamp_method_names(), [DEFAULT_METHOD]), chosen)
+    return replace(results, notes=[NOTE, *results.notes])

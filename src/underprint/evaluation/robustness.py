@@ -1,25 +1,91 @@
-"""The `robustness` protocol: the share of screen stamps that read exactly after each edit."""
+"""The `robustness` protocol: how well stamps read after each edit."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from underprint.arrays import Pixels
 from underprint.channels import edits
-from underprint.evaluation.protocols import Results, Study
+from underprint.channels.halftone import linear_light
+from underprint.evaluation.contenders import contenders
+from underprint.evaluation.results import Results
+from underprint.evaluation.stamp_plots import Place
 from underprint.evaluation.stamps import Condition, Setting, measure
+from underprint.evaluation.study import Study, select
+from underprint.stamping import DEFAULT_METHOD, stamp_method_names
+
+# `--only docsafe`: the digital tests of the DocSafe paper.
+DOCSAFE: tuple[str, ...] = ("jpeg-[567]0", "sigma-0.0[468]", "side-[68]0px", "side-100px")
+DOCSAFE += ("contrast-0.05", "contrast-0.1", "contrast-0.15", "stops[+-]1")
 
 
-def _jpeg(quality: int) -> edits.Edit:
-    return lambda pixels, _: edits.jpeg(pixels, quality)
+def _expose(pixels: Pixels, stops: float) -> Pixels:
+    """Multiply the light by 2 to the power of `stops`."""
+    light = linear_light(np.linspace(0, 1, 256))
+    return np.rint(np.interp(light * 2.0**stops, light, np.arange(256))).astype(np.uint8)[pixels]
 
 
-def _crop(percent: int) -> edits.Edit:
-    return lambda pixels, rng: edits.crop(pixels, percent / 100, rng)
+# A pattern for the names, a title, an axis, the values on it, and the edit for a value.
+_Sweep = tuple[str, str, str, tuple[float, ...], Callable[[Pixels, Any, Generator], Pixels]]
+_SWEEPS: tuple[_Sweep, ...] = (
+    ("jpeg-{}", "JPEG", "Quality", (10, 20, 30, 40, 50, 60, 70), lambda p, x, _: edits.jpeg(p, x)),
+    (
+        "crop-{}",
+        "crop",
+        "Area kept, %",
+        (10, 20, 35, 75),
+        lambda p, x, r: edits.crop(p, x / 100, r),
+    ),
+    (
+        "sigma-{}",
+        "noise",
+        "σ, as a share of white",
+        (0.04, 0.06, 0.08),
+        lambda p, x, rng: edits.noise(p, 255 * x, rng),
+    ),
+    (
+        "side-{}px",
+        "low resolution",
+        "Short side, pixels",
+        (60, 80, 100, 150),
+        lambda p, x, _: edits.resize(p, x / min(p.shape[:2])),
+    ),
+    (
+        "contrast-{}",
+        "contrast",
+        "Share of the contrast kept",
+        (0.05, 0.1, 0.15, 0.3),
+        lambda p, x, _: edits.contrast(p, x),
+    ),
+    ("stops{:+}", "brightness", "Exposure, stops", (-2, -1, 1, 2), lambda p, x, _: _expose(p, x)),
+)
 
 
-CHANNELS = {
-    **edits.EDITS,
-    **{f"jpeg-{quality}": _jpeg(quality) for quality in (10, 20, 30, 40, 70)},
-    **{f"crop-{percent}": _crop(percent) for percent in (10, 20, 35, 75)},
-}
+def conditions(setting: Setting) -> dict[str, Condition]:
+    table = {"clean": Condition(setting, lambda pixels, _: pixels)}
+    table["unstamped"] = replace(table["clean"], setting=replace(setting, message_bytes=0))
+    table |= {name: Condition(setting, edit) for name, edit in edits.EDITS.items()}
+    table["crop-half"] = replace(table["crop-half"], place=Place("crop", "Area kept, %", 50))
+    for pattern, title, axis, values, edit in _SWEEPS:
+        for value in values:
+            name, place = pattern.format(value), Place(title, axis, value)
+            table.pop(name, None)  # so that it takes its turn in the sweep
+            table[name] = Condition(setting, _at(edit, value), place)
+    return table
+
+
+def _at(edit: Callable[[Pixels, Any, Generator], Pixels], value: float) -> edits.Edit:
+    return lambda pixels, rng: edit(pixels, value, rng)
 
 
 def run(study: Study) -> Results:
-    setting = Setting("screen")
-    return measure(study, {name: Condition(setting, edit) for name, edit in CHANNELS.items()})
+    study.refuse("styles")
+    table = conditions(Setting(study.medium or "screen", study.message_bytes or 32))
+    patterns = [p for one in study.conditions for p in (DOCSAFE if one == "docsafe" else [one])]
+    chosen = {name: table[name] for name in select(patterns, table, "condition")}
+    results = measure(study, contenders(study, stamp_method_names(), [DEFAULT_METHOD]), chosen)
+    note = f"The stamps were made for {study.medium or 'screen'}."
+    return replace(results, notes=[note, *results.notes])

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -11,9 +12,10 @@ from PIL import Image
 
 from underprint.arrays import Pixels
 from underprint.errors import InputError
-from underprint.evaluation.protocols import Study
+from underprint.evaluation.study import Study
 from underprint.pictures import load
 from underprint.pictures.folders import files_under
+from underprint.styling import Style
 
 Sample = tuple[str, Pixels]  # a name within the folder, and H×W×3
 
@@ -36,6 +38,20 @@ def pairs(study: Study, size: int) -> Iterator[tuple[Sample, Sample]]:
     if first is None or cover is None or cover is first:
         raise InputError(f"a pair takes two readable pictures, and {study.data} gave fewer")
     yield cover, first
+
+
+def paintings(study: Study) -> Iterator[tuple[str, Style]]:
+    """Each painting of `study.styles` in turn, without end."""
+    assert study.styles is not None
+    folder = replace(study, data=study.styles, limit=None)
+    while True:
+        name = None
+        for name, pixels in samples(folder):
+            yield name, Style(load(pixels))
+        if name is None:
+            raise InputError(
+                f"{study.styles} holds no readable picture; name a folder of paintings"
+            )
 
 
 def central_square(pixels: Pixels, size: int) -> Pixels:

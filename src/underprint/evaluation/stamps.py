@@ -1,10 +1,13 @@
 """What the stamp protocols share: stamp a saved file, put it through a channel, and read it."""
 
 import logging
+import math
 import zlib
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from statistics import fmean
+from typing import Literal
 
 import numpy as np
 
@@ -12,99 +15,174 @@ from underprint.arrays import Pixels
 from underprint.channels.edits import Edit
 from underprint.coding.stamp_seal import stamp_key
 from underprint.errors import InputError
-from underprint.evaluation.metrics import flip
-from underprint.evaluation.protocols import Results, Row, Study
-from underprint.evaluation.samples import samples
-from underprint.pictures import load, psnr
-from underprint.stamping import DEFAULT_METHOD, Stamp, StampMethod, stamp_method
+from underprint.evaluation.contenders import Contender
+from underprint.evaluation.gauge import Gauge, Original
+from underprint.evaluation.hiding_views import residual
+from underprint.evaluation.results import Panel, Results, Row, Sheet
+from underprint.evaluation.samples import central_square, samples
+from underprint.evaluation.stamp_plots import Place, accuracy_bars, accuracy_curves
+from underprint.evaluation.study import Study
+from underprint.pictures import load
+from underprint.stamping import Stamp, StampMethod, stamp_method
 from underprint.stamping.scene import Scene
 from underprint.stamping.search import search
 from underprint.stamping.writing import write_stamp
+
+LOOK = ("psnr", "ssim", "flip", "colorhisto")
+MOST_SHOWN = 5  # conditions in a row of the sheet
+NOTES = (
+    "Each picture gets a seeded random message, as long as the condition says or the method holds. "
+    "It is saved as a PNG file, put through the channel, and read with no help.",
+    "String accuracy is the share of messages that come back exact. A refusal to stamp counts as "
+    "a message lost, and is left out of the other figures.",
+    "Bit accuracy is the share of code bits that are right before error correction, in the view "
+    "that gave the message or else the surest one. A bit that was not seen counts as half.",
+)
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Setting:
-    """How a picture is stamped."""
+    """How a picture is stamped. With no bytes it is left as it is, to count false reads."""
 
     medium: str
     message_bytes: int = 32
-    half_masked: bool = False
+    mask: Literal["half", "subject"] | None = None
 
 
 @dataclass(frozen=True)
 class Condition:
     setting: Setting
     channel: Edit
+    place: Place | None = None
 
 
-def measure(study: Study, conditions: Mapping[str, Condition]) -> Results:
-    if unknown := set(study.conditions) - set(conditions):
-        raise InputError(f"no condition is called {min(unknown)!r}; use {', '.join(conditions)}")
-    chosen = {name: conditions[name] for name in study.conditions or conditions}
-    methods = [stamp_method(name, study.weights) for name in study.methods or [DEFAULT_METHOD]]
+def measure(
+    study: Study,
+    contenders: Sequence[Contender],
+    conditions: Mapping[str, Condition],
+    *,
+    read_back: bool = True,
+) -> Results:
+    """Without `read_back`, a stamp that cannot be read is measured, where `stamp` would refuse."""
+    methods = {each.label: stamp_method(each.method, each.weights) for each in contenders}
+    bench = _Bench(study, Gauge(study, LOOK), read_back)
+    settings = dict.fromkeys(condition.setting for condition in conditions.values())
     rows: list[Row] = []
-    for count, (name, pixels) in enumerate(samples(study), 1):
-
-        def generator(purpose: object, name: str = name) -> np.random.Generator:
-            return np.random.default_rng([study.seed, zlib.crc32(ascii((name, purpose)).encode())])
-
-        for method in methods:
-            for setting in dict.fromkeys(condition.setting for condition in chosen.values()):
-                channels = {key: c.channel for key, c in chosen.items() if c.setting == setting}
-                trials = _trials(method, pixels, setting, channels, generator)
-                rows += ({"method": method.name, "picture": name, **trial} for trial in trials)
-        if count % 20 == 0:
-            log.info("%d pictures measured", count)
+    for index, (name, pixels) in enumerate(samples(study)):
+        original = Original(central_square(pixels, study.size) if study.size else pixels)
+        for label, method in methods.items():
+            for setting in settings:
+                channels = {key: c.channel for key, c in conditions.items() if c.setting == setting}
+                rows += bench.trials(_Job(label, method, setting, name, index, original), channels)
+        if index % 10 == 9:
+            log.info("%d pictures measured", index + 1)
     if not rows:
         raise InputError(f"{study.data} has no readable picture")
-    return Results(rows, [_summary(rows, m.name, name) for m in methods for name in chosen])
+    summary = [
+        _summary(rows, label, name, bench.gauge, condition.setting)
+        for label in methods
+        for name, condition in conditions.items()
+    ]
+    places = {name: condition.place for name, condition in conditions.items() if condition.place}
+    plots = [*accuracy_curves(summary, places), *accuracy_bars(summary, "method")]
+    sizes = f"central squares at {study.size}×{study.size}" if study.size else "at their own sizes"
+    notes = [f"{index + 1} pictures, {sizes}.", *NOTES, *bench.gauge.notes()]
+    return Results(rows, summary, plots, [Sheet("The first picture", bench.shown)], notes)
 
 
-def _trials(
-    method: StampMethod,
-    pixels: Pixels,
-    setting: Setting,
-    channels: Mapping[str, Edit],
-    generator: Callable[[object], np.random.Generator],
-) -> list[Row]:
-    rng, key = generator(setting), stamp_key(None)
-    message = rng.bytes(min(setting.message_bytes, method.seal.capacity))
-    mask = _half(pixels, rng) if setting.half_masked else None
-    try:
-        stamped = write_stamp(method, load(pixels), Stamp(message, key, setting.medium, mask))
-    except InputError:
-        return [{"condition": name, "outcome": "refused"} for name in channels]
-    saved = load(stamped.encode("png")).rgb
-    look = {"psnr": psnr(pixels, saved), "flip": flip(pixels, saved)}
-    rows = []
-    for name, channel in channels.items():
-        found = search(method, Scene(channel(saved, generator(name))), key).message
-        outcome = "nothing" if found is None else "exact" if found == message else "wrong"
-        rows.append({"condition": name, "outcome": outcome, **look})
-    return rows
+@dataclass(frozen=True)
+class _Job:
+    """One picture to stamp in one way."""
+
+    label: str
+    method: StampMethod
+    setting: Setting
+    name: str
+    index: int
+    original: Original
 
 
-def _half(pixels: Pixels, rng: np.random.Generator) -> Pixels:
-    """A mask that closes the left, right, top or bottom half."""
+@dataclass
+class _Bench:
+    study: Study
+    gauge: Gauge
+    read_back: bool
+    shown: dict[str, list[Panel]] = field(default_factory=dict)
+
+    def trials(self, job: _Job, channels: Mapping[str, Edit]) -> list[Row]:
+        rng, key = self._generator(job, job.setting), stamp_key(None)
+        message = rng.bytes(min(job.setting.message_bytes, job.method.seal.capacity))
+        about = {"method": job.label, "picture": job.name, "bytes": len(message)}
+        saved, look = job.original.pixels, {}
+        if message:
+            try:
+                mask = _mask(job.setting, saved, rng)
+                saved = self._stamp(job, Stamp(message, key, job.setting.medium, mask))
+            except InputError as error:
+                refusal = {"outcome": "refused", "reason": str(error)}
+                return [{**about, "condition": name, **refusal} for name in channels]
+            look = self.gauge.compare(job.original, saved, job.index, (job.label, job.setting))
+        panels = self._start_row(job, len(message), saved, look)
+        signs = 1 - 2.0 * job.method.seal.encode(message, key) if message else None
+        rows = []
+        for count, (name, channel) in enumerate(channels.items()):
+            received = channel(saved, self._generator(job, name))
+            attempt = search(job.method, Scene(received), key)
+            outcome = {None: "nothing", message: "exact"}.get(attempt.message, "wrong")
+            row: Row = {**about, "condition": name, "outcome": outcome}
+            if signs is not None:
+                row["bit_accuracy"] = float(1 + np.sign(attempt.evidence * signs).mean()) / 2
+            rows.append(row | look)
+            if count % math.ceil(len(channels) / MOST_SHOWN) == 0:
+                panels.append((f"{name}: {outcome}", received))
+        return rows
+
+    def _stamp(self, job: _Job, stamp: Stamp) -> Pixels:
+        write = partial(write_stamp, job.method) if self.read_back else job.method.stamp
+        return load(write(load(job.original.pixels), stamp).encode("png")).rgb
+
+    def _start_row(self, job: _Job, length: int, stamped: Pixels, look: Row) -> list[Panel]:
+        """The sheet's row for this kind of stamp, or a list that nobody keeps if it has one."""
+        setting, original = job.setting, job.original.pixels
+        mask = f", {setting.mask} mask" if setting.mask else ""
+        heading = f"{job.label}: {length} bytes for {setting.medium}{mask}"
+        if not look or heading in self.shown:
+            return []
+        self.shown[heading] = [
+            (job.name, original),
+            (f"Stamped, {look['psnr']:.1f} dB", stamped),
+            ("Residual ×10", residual(original, stamped, 10)),
+        ]
+        return self.shown[heading]
+
+    def _generator(self, job: _Job, purpose: object) -> np.random.Generator:
+        """Every method meets the same draws, whichever other conditions are run."""
+        label = ascii((job.name, purpose)).encode()
+        return np.random.default_rng([self.study.seed, zlib.crc32(label)])
+
+
+def _mask(setting: Setting, pixels: Pixels, rng: np.random.Generator) -> Pixels | None:
+    if setting.mask is None:
+        return None
     mask = np.zeros(pixels.shape[:2], np.uint8)
     turned = np.rot90(mask, int(rng.integers(4)))
     turned[: len(turned) // 2] = 255
     return mask
 
 
-def _summary(rows: list[Row], method: str, condition: str) -> Row:
-    """A refusal counts as a message lost."""
-    tried = [row for row in rows if (row["method"], row["condition"]) == (method, condition)]
+def _summary(rows: list[Row], label: str, condition: str, gauge: Gauge, setting: Setting) -> Row:
+    tried = [row for row in rows if (row["method"], row["condition"]) == (label, condition)]
     outcomes = [row["outcome"] for row in tried]
-    stamped = [row for row in tried if "psnr" in row]
+    bits = [row["bit_accuracy"] for row in tried if "bit_accuracy" in row]
     return {
-        "method": method,
+        "method": label,
         "condition": condition,
+        "bytes": tried[0]["bytes"],
         "pictures": len(tried),
-        "exact": outcomes.count("exact") / len(tried),
-        "wrong": outcomes.count("wrong"),
-        "refused": outcomes.count("refused"),
-        **{name: fmean(row[name] for row in stamped) for name in ("psnr", "flip") if stamped},
+        **({"string_accuracy": outcomes.count("exact") / len(tried)} if tried[0]["bytes"] else {}),
+        **({"bit_accuracy": fmean(bits)} if bits else {}),
+        **{outcome: outcomes.count(outcome) for outcome in ("exact", "wrong", "refused")},
+        **gauge.means(tried, (label, setting)),
     }

@@ -2,8 +2,10 @@
 
 import json
 import math
+import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -64,15 +66,36 @@ def load_recipe(name: str, overrides: Iterable[str] = ()) -> Recipe:
 
     An override is a line of TOML, such as `rate=1e-3` or `settings.hide.skips=false`.
     """
+    with _table(name) as table:
+        table.pop("variants", None)
+        for override in overrides:
+            _apply(table, override)
+        return Recipe(name=Path(name).name.removesuffix(".toml"), **table)
+
+
+def load_variants(name: str) -> dict[str, list[str]]:
+    """A recipe's `[variants]`: each one's name and overrides."""
+    with _table(name) as table:
+        variants = table.get("variants", {})
+        if not isinstance(variants, dict):
+            raise ValueError("variants must be a table")
+        for variant, overrides in variants.items():
+            if not re.fullmatch(r"\w[\w.+-]*", variant):  # it names a folder
+                raise ValueError(f"the variant {variant!r} needs a name of letters, digits and -")
+            if not isinstance(overrides, list) or not all(isinstance(o, str) for o in overrides):
+                raise ValueError(f'the variant {variant} must be a list, such as ["rate=1e-3"]')
+        return variants
+
+
+@contextmanager
+def _table(name: str) -> Iterator[dict[str, Any]]:
+    """The recipe's table. Whatever is found wrong with it is told as the recipe's fault."""
     path = Path(name) if name.endswith(".toml") else RECIPES / f"{name}.toml"
     if not path.is_file():
         known = ", ".join(recipe_names())
         raise InputError(f"no recipe {name!r}; give a .toml file or one of: {known}")
     try:
-        table = _read(path)
-        for override in overrides:
-            _apply(table, override)
-        return Recipe(name=path.stem, **table)
+        yield _read(path)
     except (OSError, ValueError, TypeError) as error:
         cause = str(error).removeprefix("Recipe.__init__() ")
         raise InputError(f"the recipe {path.stem} is not valid: {cause}") from error
