@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from underprint.api.hiding import reveal as reveal
     from underprint.api.stamping import Scanner as Scanner
     from underprint.api.stamping import read as read
+    from underprint.api.stamping import read_all as read_all
     from underprint.api.stamping import stamp as stamp
     from underprint.api.styling import stylize as stylize
     from underprint.detection import Verdict as Verdict
@@ -32,6 +33,7 @@ _HOMES = {
     "detect": "api.detection",
     "hide": "api.hiding",
     "read": "api.stamping",
+    "read_all": "api.stamping",
     "reveal": "api.hiding",
     "stamp": "api.stamping",
     "stylize": "api.styling",

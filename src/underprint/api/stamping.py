@@ -2,6 +2,8 @@
 
 import math
 import os
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 
 from underprint.api.arguments import as_bytes, check_credential
@@ -9,7 +11,9 @@ from underprint.coding.stamp_seal import stamp_key
 from underprint.errors import InputError, NothingFound
 from underprint.pictures import Picture, PictureLike, load
 from underprint.stamping import MEDIA, SMALLEST_PRINT, Reading, Stamp, stamp_method
+from underprint.stamping.collecting import collect
 from underprint.stamping.masks import usable_area
+from underprint.stamping.pdf import Source, as_pdf
 from underprint.stamping.registry import Readers, choose_method
 from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.stream import Stream
@@ -61,19 +65,40 @@ def read(
     method: str | None = None,
     weights: Folder | None = None,
 ) -> Reading:
-    """Find a stamp in a picture, a screenshot or a photo of a page, or raise NothingFound.
+    """Find a stamp in a picture, a screenshot, a photo of a page or a PDF, or raise NothingFound.
 
     A list of pictures is taken as frames of one print, whose evidence is pooled. `method` narrows
     the search.
     """
-    scanner = Scanner(key, method, weights=weights)
-    frames = picture if isinstance(picture, list) else [picture]
-    if not frames:
-        raise InputError("the list of frames is empty; give at least one picture")
-    for frame in frames:
-        if reading := scanner.add(frame):
-            return reading
-    raise NothingFound("no stamp found" + (" under this key" if key else " that needs no key"))
+    if (pdf := as_pdf(picture)) is not None:
+        with closing(_read_pdf(pdf, key, method, weights)) as readings:
+            reading = next(readings, None)
+    else:
+        frames = picture if isinstance(picture, list) else [picture]
+        if not frames:
+            raise InputError("the list of frames is empty; give at least one picture")
+        reading = next(filter(None, map(Scanner(key, method, weights=weights).add, frames)), None)
+    if reading is None:
+        raise nothing_found(key)
+    return reading
+
+
+def read_all(
+    picture: PictureLike,
+    *,
+    key: str | None = None,
+    method: str | None = None,
+    weights: Folder | None = None,
+) -> list[Reading]:
+    """Every stamp in a picture or a PDF, by page and then in reading order. It may be empty."""
+    if (pdf := as_pdf(picture)) is not None:
+        return list(_read_pdf(pdf, key, method, weights))
+    readers, secret = _readers(key, method, weights)
+    return collect(readers, Scene(appearance(load(picture))), secret)
+
+
+def nothing_found(key: str | None) -> NothingFound:
+    return NothingFound("no stamp found" + (" under this key" if key else " that needs no key"))
 
 
 class Scanner:
@@ -82,12 +107,26 @@ class Scanner:
     def __init__(
         self, key: str | None = None, method: str | None = None, *, weights: Folder | None = None
     ) -> None:
-        check_credential(key, "key")
-        self._stream = Stream(Readers(method, _folder(weights)), stamp_key(key))
+        self._stream = Stream(*_readers(key, method, weights))
 
     def add(self, frame: PictureLike) -> Reading | None:
         """Search this frame, helped by the 32 before it. After a reading, the pool starts anew."""
+        if as_pdf(frame) is not None:
+            raise InputError("a PDF is not a frame of a print; read it by itself")
         return self._stream.add(Scene(appearance(load(frame))))
+
+
+def _read_pdf(
+    pdf: Source, key: str | None, method: str | None, weights: Folder | None
+) -> Generator[Reading, None, None]:
+    from underprint.stamping.pdf.reader import read_pdf
+
+    return read_pdf(pdf, *_readers(key, method, weights))
+
+
+def _readers(key: str | None, method: str | None, weights: Folder | None) -> tuple[Readers, bytes]:
+    check_credential(key, "key")
+    return Readers(method, _folder(weights)), stamp_key(key)
 
 
 def _folder(weights: Folder | None) -> Path | None:

@@ -27,8 +27,8 @@ _PICTURE_SUFFIXES = {
 class Outcome:
     """What a job has to say about one input."""
 
-    result: str | bytes
-    """A line for people. Bytes are a payload, which reaches a pipe exactly as it is."""
+    result: str | list[str] | bytes
+    """A line for people, or several. Bytes are a payload, which reaches a pipe exactly as it is."""
     fields: Mapping[str, Any] = field(default_factory=dict)
     """The same for --json."""
     notes: Sequence[str] = ()
@@ -41,9 +41,10 @@ Job = Callable[[Path], Outcome]
 class Batch:
     """The pictures that the arguments name. A folder stands for the pictures directly in it."""
 
-    def __init__(self, arguments: Sequence[Path]) -> None:
+    def __init__(self, arguments: Sequence[Path], *, pdfs: bool = False) -> None:
+        expand = partial(_expand, suffixes=_PICTURE_SUFFIXES | ({".pdf"} if pdfs else set()))
         self.is_many = len(arguments) > 1 or any(path.is_dir() for path in arguments)
-        self.pictures = list(dict.fromkeys(itertools.chain.from_iterable(map(_expand, arguments))))
+        self.pictures = list(dict.fromkeys(itertools.chain.from_iterable(map(expand, arguments))))
 
     def outputs(self, out: str, suffix: Callable[[Path], str]) -> dict[Path, Path]:
         """Where each picture's output goes. In a folder no two share a name, even in case."""
@@ -85,6 +86,9 @@ class Batch:
         elif outcome.status == DONE:
             if isinstance(outcome.result, str):
                 say(label + outcome.result)
+            elif isinstance(outcome.result, list):
+                for line in outcome.result:
+                    say(label + line)
             elif self.is_many:
                 say(label + outcome.result.decode(errors="backslashreplace"))
             else:
@@ -140,12 +144,12 @@ def _attempt(job: Job, path: Path) -> Outcome:
         return Outcome(message, {"error": message}, status=status)
 
 
-def _expand(path: Path) -> list[Path]:
+def _expand(path: Path, suffixes: set[str]) -> list[Path]:
     if not path.is_dir():
         return [path]
     # Dotfiles include the "._photo.jpg" that macOS leaves beside each photo on a memory card.
     entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
-    pictures = [e for e in entries if e.suffix.lower() in _PICTURE_SUFFIXES and not e.is_dir()]
+    pictures = [e for e in entries if e.suffix.lower() in suffixes and not e.is_dir()]
     if not pictures:
         return [path]  # to be refused in its turn, while the other inputs still run
     if skipped := len(entries) - len(pictures):

@@ -1,5 +1,7 @@
 """stamp, read and proof."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 import click
@@ -87,7 +89,7 @@ def stamp(
     return batch.run(job, as_json=as_json)
 
 
-@click.command(short_help="Read a stamp from a picture, screenshot or photo.")
+@click.command(short_help="Read the stamps in a picture, photo or PDF.")
 @_pictures_argument
 @click.option("--together", is_flag=True, help="The pictures are frames of one print: pool them.")
 @click.option("--hex", "as_hex", is_flag=True, help="Print the message in hexadecimal.")
@@ -104,27 +106,30 @@ def read(
     key_file: Path | None,
     as_json: bool,
 ) -> int:
-    """Print the message stamped on each PICTURE, or on each picture in a folder.
+    """Print every message stamped on each PICTURE or PDF, or on each one in a folder.
 
     A message that is not UTF-8 text is printed in hexadecimal.
     """
-    key, batch = get_key(key_file), Batch(pictures)
+    key, batch = get_key(key_file), Batch(pictures, pdfs=not together)
     frames = batch.pictures
 
+    from underprint.api.stamping import nothing_found
+
+    def line(reading: up.Reading) -> str:
+        page = "" if reading.page is None else f"page {reading.page}: "
+        return page + (reading.message.hex() if as_hex or reading.text is None else reading.text)
+
     def job(path: Path) -> Outcome:
-        sources = frames if together else [path]
-        reading = up.read([*sources], key=key, method=method, weights=weights)
-        fields = {
-            "input": sources[reading.frame],
-            "text": reading.text,
-            "hex": reading.message.hex(),
-            "corners": reading.corners,
-            "method": reading.method,
-        }
-        if reading.text is not None and not as_hex:
-            return Outcome(reading.text, fields)
-        notes = [] if as_hex or as_json else ["the message is not text, so it is in hexadecimal"]
-        return Outcome(reading.message.hex(), fields, notes)
+        if together:
+            readings = [up.read([*frames], key=key, method=method, weights=weights)]
+            path = frames[readings[0].frame]
+        elif not (readings := up.read_all(path, key=key, method=method, weights=weights)):
+            raise nothing_found(key)
+        stamps = [_fields(reading) for reading in readings]
+        is_plain = as_hex or as_json or all(reading.text is not None for reading in readings)
+        notes = [] if is_plain else ["a message is not text, so it is in hexadecimal"]
+        fields = {"input": path, **stamps[0], "stamps": stamps}
+        return Outcome([line(reading) for reading in readings], fields, notes)
 
     if together:
         batch = Batch(frames[:1])
@@ -148,6 +153,16 @@ def proof(picture: Path | None, out: Path, force: bool) -> None:
 
     write_whole(out, proof_sheet(picture), force=force)
     say(f"{out}: print it at 100%, photograph a stamp, and run `underprint read` on the photo")
+
+
+def _fields(reading: up.Reading) -> dict[str, object]:
+    return {
+        "text": reading.text,
+        "hex": reading.message.hex(),
+        "corners": reading.corners,
+        "method": reading.method,
+        "page": reading.page,
+    }
 
 
 def _message(text: str | None, digits: str | None) -> str | bytes:

@@ -1,5 +1,7 @@
 """A picture as a reader sees it: a source of clean views at any scale, and of places to look."""
 
+import copy
+from collections.abc import Iterator
 from functools import cached_property
 
 import cv2
@@ -8,7 +10,7 @@ import numpy as np
 from underprint.arrays import Floats, Pixels
 from underprint.pictures import Picture
 from underprint.stamping.geometry import Size, project, rectangle, scaling, shift, sides, warp
-from underprint.stamping.quads import find_quads
+from underprint.stamping.quads import Survey
 
 MOST_QUADS = 16
 _EDGE = cv2.BORDER_REPLICATE
@@ -32,7 +34,18 @@ class Scene:
     @cached_property
     def quads(self) -> list[Floats]:
         """Where pictures may lie within this one, likeliest first."""
-        return [quad.astype(float) + 0.5 for quad in find_quads(self.rgb, limit=MOST_QUADS)]
+        return [quad.astype(float) + 0.5 for quad in self._survey.likeliest(MOST_QUADS)]
+
+    def places(self) -> Iterator[Floats]:
+        """Every picture on a page that may have many, some of them in more than one guess."""
+        return (quad.astype(float) + 0.5 for quad in self._survey.every_picture())
+
+    def with_quad(self, quad: Floats) -> "Scene":
+        """The same scene, with this as its likeliest quadrilateral."""
+        quads = [quad, *self.quads]
+        scene = copy.copy(self)
+        scene.quads = quads
+        return scene
 
     def render(self, to_scene: Floats, size: Size) -> Pixels:
         """A view of `size` pixels, without aliasing: a halftone must not fold into the stamp."""
@@ -46,6 +59,10 @@ class Scene:
         view = warp(self._level(level), to_level @ scaling(0.5), double, border=_EDGE)
         view = cv2.sepFilter2D(view, -1, _HALVING, _HALVING, anchor=(3, 3), borderType=_EDGE)
         return np.asarray(view[::2, ::2], np.uint8)
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return Survey(self.rgb)
 
     def _level(self, level: int) -> Pixels:
         while len(self._pyramid) <= level:

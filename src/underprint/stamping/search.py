@@ -9,7 +9,7 @@ import numpy as np
 
 from underprint.arrays import Floats
 from underprint.coding.stamp_seal import Seal
-from underprint.stamping.method import Sighting, StampMethod
+from underprint.stamping.method import Reading, Sighting, StampMethod
 from underprint.stamping.scene import Scene
 
 # For each method and frame. Each is decoded twice at most; the odds of a false read rest on it.
@@ -26,6 +26,12 @@ class Attempt:
     """The one that gave the message, or else the surest."""
     evidence: Floats
     """That sighting's own soft value for each code bit, positive for a 0. Zeros without one."""
+
+    def reading(self, method: StampMethod, key: bytes, frame: int = 0) -> Reading | None:
+        if self.message is None or self.sighting is None:
+            return None
+        corners = self.sighting.corners(self.message, key)
+        return Reading.at(corners, self.message, method.name, frame)
 
 
 def decode(

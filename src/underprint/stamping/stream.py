@@ -20,8 +20,7 @@ class Stream:
         frame, pools = next(self._numbers), self._pools
         for method in self._methods:
             found = pools.setdefault(method.name, Pool()).search(method, scene, self._key)
-            if found.message is not None and found.sighting is not None:
+            if reading := found.reading(method, self._key, frame):
                 self._pools = {}  # or a later glimpse of another print would give this message
-                corners = found.sighting.corners(found.message, self._key)
-                return Reading.at(corners, found.message, method.name, frame=frame)
+                return reading
         return None

@@ -1,6 +1,7 @@
 """Propose, rank and refine quadrilaterals."""
 
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 
 import cv2
 import numpy as np
@@ -15,6 +16,8 @@ from underprint.stamping.quads.snap import snap
 
 _LEAST_FRAME = 32
 _SURE, _WORTH_REFINING = 0.8, 0.15  # scores
+_PICTURE = 0.3  # the score of what is worth a look although it is not among the likeliest
+_MOST_TRIES, _MOST_PLACES = 400, 128
 
 
 def _shrunk(rgb: Pixels) -> tuple[Pixels, int]:
@@ -28,14 +31,13 @@ def _shrunk(rgb: Pixels) -> tuple[Pixels, int]:
     return np.asarray(small, np.uint8), factor
 
 
-def _settle(blobs: list[Blob], tries: int) -> list[Proposal]:
-    """Snap the most promising distinct blobs to edges."""
-    found: list[Proposal] = []
+def _settle(blobs: list[Blob]) -> Iterator[list[Proposal]]:
+    """Snap distinct blobs to edges, one at a time and the most promising first."""
     tried: list[Floats] = []
     sure: list[Floats] = []
     boxes = np.zeros((0, 4))
     for blob in blobs:
-        if len(tried) == tries or blob.promise < (0.15 if sure else 0.04) * blobs[0].promise:
+        if blob.promise < (0.15 if sure else 0.04) * blobs[0].promise:
             break
         x, y, w, h = cv2.boundingRect(blob.outline)
         box = np.array([x, y, x + w, y + h])
@@ -46,6 +48,7 @@ def _settle(blobs: list[Blob], tries: int) -> list[Proposal]:
         if not is_plausible(quad) or any(overlap(quad, other) > 0.9 for other in tried + sure):
             continue
         tried.append(quad)
+        found: list[Proposal] = []
         for _ in range(2):
             proposals = [propose(fit, blob.ink) for fit in snap(blob.ink, quad)]
             found += proposals
@@ -55,22 +58,48 @@ def _settle(blobs: list[Blob], tries: int) -> list[Proposal]:
             if overlap(proposals[0].corners, quad) > 0.85:
                 break
             quad = proposals[0].corners
-    return found
+        yield found
 
 
-def find_quads(rgb: Pixels, limit: int = 8) -> list[Floats]:
-    """Where rectangular pictures may lie in H×W×3 pixels, the likeliest first.
+class Survey:
+    """Where rectangular pictures may lie in H×W×3 pixels.
 
     Each is 4×2 float32 (x, y), clockwise from any corner, with pixel centres on whole numbers: the
     whole frame would start at (-0.5, -0.5). A guessed corner may lie outside the frame.
     """
-    if min(rgb.shape[:2]) < _LEAST_FRAME:
-        return []
-    small, factor = _shrunk(rgb)
-    found = _settle(find_blobs(ink_maps(small)), max(2 * limit, small.size // 60_000))
-    found += filter(None, [squared(p) for p in found if p.score > _WORTH_REFINING])
-    leaders = islice(in_order(found), 5)
-    guesses = [guess for leader in leaders for guess in completions(leader)]
-    best = islice(in_order(found + guesses), limit)
-    quads = [((p.corners + 0.5) * factor - 0.5, p.score > _WORTH_REFINING) for p in best]
-    return [polish(rgb, quad) if refine else quad for quad, refine in quads]
+
+    def __init__(self, rgb: Pixels) -> None:
+        self._rgb = rgb
+        self._settled: list[list[Proposal]] = []
+        self._unsettled: Iterator[list[Proposal]] = iter(())
+        self._factor, self._tries = 1, 0
+        if min(rgb.shape[:2]) >= _LEAST_FRAME:
+            small, self._factor = _shrunk(rgb)
+            self._unsettled = _settle(find_blobs(ink_maps(small)))
+            self._tries = small.size // 60_000
+
+    def likeliest(self, limit: int) -> list[Floats]:
+        """Guesses at one picture, the likeliest first."""
+        found = self._proposals(max(2 * limit, self._tries))
+        leaders = islice(in_order(found), 5)
+        guesses = [guess for leader in leaders for guess in completions(leader)]
+        return [self._corners(best) for best in islice(in_order(found + guesses), limit)]
+
+    def every_picture(self) -> Iterator[Floats]:
+        """Whatever looks much like a picture, however many there are."""
+        found = [p for p in self._proposals(_MOST_TRIES) if p.score > _PICTURE]
+        return map(self._corners, islice(in_order(found), _MOST_PLACES))
+
+    def _proposals(self, tries: int) -> list[Proposal]:
+        self._settled += islice(self._unsettled, max(0, tries - len(self._settled)))
+        found = list(chain.from_iterable(self._settled[:tries]))
+        return [*found, *filter(None, (squared(p) for p in found if p.score > _WORTH_REFINING))]
+
+    def _corners(self, proposal: Proposal) -> Floats:
+        quad = (proposal.corners + 0.5) * self._factor - 0.5
+        return polish(self._rgb, quad) if proposal.score > _WORTH_REFINING else quad
+
+
+def find_quads(rgb: Pixels, limit: int = 8) -> list[Floats]:
+    """The likeliest places of a `Survey`."""
+    return Survey(rgb).likeliest(limit)

@@ -1,0 +1,33 @@
+"""Stamps in a PDF, scanned or exported. Its modules load PDFium, so import them only for a PDF."""
+
+import os
+from pathlib import Path
+
+from underprint.errors import InputError
+from underprint.pictures.decoders import identify
+
+Source = bytes | Path
+
+
+def as_pdf(source: object) -> Source | None:
+    """The bytes or the path, if they are a PDF's. Anything else is left for `pictures.load`."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source) if _is_pdf(bytes(source[:1024])) else None
+    if isinstance(source, str | os.PathLike) and os.path.isfile(source):  # noqa: PTH113
+        try:
+            with Path(source).open("rb") as file:
+                return Path(source) if _is_pdf(file.read(1024)) else None
+        except OSError:
+            return None
+    return None
+
+
+def _is_pdf(head: bytes) -> bool:
+    """Viewers allow some text before the header. A picture's comment may quote one, too."""
+    if b"%PDF-" not in head:
+        return False
+    try:
+        identify(head)
+    except InputError:
+        return True
+    return False
