@@ -25,6 +25,7 @@ COMMANDS = {
     "proof": "stamping",
     "detect": "detect",
     "methods": "methods",
+    "serve": "serve",
     "train": "train",
     "evaluate": "evaluate",
 }

@@ -1,0 +1,67 @@
+"""serve."""
+
+import errno
+import os
+import socket
+import threading
+
+import click
+
+from underprint.cli.failures import INTERRUPTED
+from underprint.cli.logs import showing_progress
+from underprint.cli.terminal import say, tell
+from underprint.errors import InputError
+
+DEFAULT_PORT = 8470
+
+
+@click.command(short_help="Open a page that does these jobs in your browser.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=DEFAULT_PORT,
+    show_default=True,
+    metavar="N",
+    help="0 takes any that is free.",
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def serve(port: int, no_browser: bool) -> int:
+    """Serve a page that stamps, reads, hides, reveals and detects, until Ctrl-C.
+
+    Only this computer can reach it, and nothing that you give it is kept.
+    """
+    with _listen(port) as listener, showing_progress():
+        from underprint.web.server import run
+
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        try:
+            say(f"Underprint is at {address} (Ctrl-C stops it)")
+            if not no_browser:
+                # A browser that runs in the terminal would hold up this thread until it closed.
+                threading.Thread(target=_open_browser, args=[address], daemon=True).start()
+            run(listener)
+        except KeyboardInterrupt:
+            tell("stopped")
+            # A job's thread cannot be interrupted, and has nothing on disk to finish or remove.
+            os._exit(INTERRUPTED)
+    return 0
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            cause = "is in use, perhaps by another Underprint"
+        else:
+            cause = f"cannot be used ({os.strerror(error.errno or 0).lower()})"
+        raise InputError(f"port {port} {cause}; choose another with --port") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
+
+
+def _open_browser(address: str) -> None:
+    import webbrowser
+
+    if not webbrowser.open(address):
+        tell(f"no browser could be opened; open {address} in one yourself")

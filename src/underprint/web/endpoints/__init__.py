@@ -1,0 +1,1 @@
+"""The JSON endpoints, one file a job. Each takes a multipart form."""

@@ -1,0 +1,47 @@
+"""methods."""
+
+from functools import cache
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from underprint.hiding import hiding_method, hiding_method_names
+from underprint.stamping import stamp_method, stamp_method_names
+from underprint.web.admission import UPLOAD_LIMIT
+
+router = APIRouter()
+
+
+class StampMethod(BaseModel):
+    name: str
+    summary: str
+    capacity: int = Field(description="The longest message, in bytes.")
+
+
+class HidingMethod(BaseModel):
+    name: str
+    summary: str
+    encrypts: bool
+    exact: bool = Field(description="Whether it carries files and text, as well as pictures.")
+
+
+class Installed(BaseModel):
+    stamp: list[StampMethod]
+    hide: list[HidingMethod]
+    upload_limit: int = Field(description="Bytes in one request.")
+
+
+@router.get("/methods")
+@cache
+def methods() -> Installed:
+    """List the installed methods, each job's default first."""
+    stampers = map(stamp_method, stamp_method_names())
+    hiders = map(hiding_method, hiding_method_names())
+    return Installed(
+        stamp=[
+            StampMethod(name=each.name, summary=each.summary, capacity=each.seal.capacity)
+            for each in stampers
+        ],
+        hide=[HidingMethod.model_validate(each, from_attributes=True) for each in hiders],
+        upload_limit=UPLOAD_LIMIT,
+    )

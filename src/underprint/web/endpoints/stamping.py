@@ -1,0 +1,123 @@
+"""stamp, read, scan and proof."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, File, Form, Request, UploadFile
+from pydantic import BaseModel, Field
+
+import underprint as up
+from underprint.api.stamping import nothing_found
+from underprint.pictures import check_format, format_of, usual_suffix
+from underprint.stamping.pdf import as_pdf
+from underprint.web.answers import Download, Output, output
+from underprint.web.problems import FieldError, blaming
+from underprint.web.uploads import Key, Method, PictureFile, opened
+
+router = APIRouter()
+
+
+class Reading(BaseModel):
+    text: str | None = Field(description="Null if the message is not UTF-8.")
+    hex: str
+    corners: list[tuple[float, float]] = Field(description="In pixels, or in a PDF in points.")
+    method: str
+    page: int | None
+
+    @classmethod
+    def of(cls, found: up.Reading) -> "Reading":
+        return cls(
+            text=found.text,
+            hex=found.message.hex(),
+            corners=list(found.corners),
+            method=found.method,
+            page=found.page,
+        )
+
+
+class Readings(BaseModel):
+    readings: list[Reading]
+
+
+class Scan(BaseModel):
+    reading: Reading | None
+    scan: str | None = Field(description="Until there is a reading: send it with the next frame.")
+
+
+@router.post("/stamp")
+def stamp(
+    picture: UploadFile,
+    message: Annotated[str, Form()],
+    medium: Annotated[Literal["screen", "print"], Form()] = "screen",
+    print_size: Annotated[float | None, Form(description="The short side, in cm.")] = None,
+    mask: Annotated[bytes | None, File(description="White where the stamp may go.")] = None,
+    subject: Annotated[bool, Form(description="Stamp only the subject.")] = False,
+    key: Key = None,
+    strength: Annotated[float, Form()] = 1.0,
+    format: Annotated[
+        Literal["png", "jpeg", "webp", "tiff", "bmp"] | None,
+        Form(description="Unless given, that of the picture's name, or else PNG."),
+    ] = None,
+    method: Method = None,
+) -> Output:
+    """Stamp a message on a picture."""
+    if subject and mask is not None:
+        raise FieldError("mask", "both a mask and the subject are asked for; give one of them")
+    original = opened(picture.file.read(), "picture")
+    saved_as = format or format_of("stamped" + usual_suffix(picture.filename or ""))
+    with blaming("format"):
+        check_format(original, saved_as, lossless=False)
+    with blaming(
+        "picture",
+        mask="mask|subject",
+        message="the message|cannot hold|read back",
+        print_size="print size",
+        strength="strength",
+        method="method",
+    ):
+        stamped = up.stamp(
+            original,
+            message,
+            medium=medium,
+            key=key,
+            mask="subject" if subject else None if mask is None else opened(mask, "mask"),
+            strength=strength,
+            method=method,
+            print_size=print_size,
+        )
+    return output(stamped, saved_as, picture.filename, "-stamped")
+
+
+@router.post("/read")
+def read(picture: PictureFile, key: Key = None, method: Method = None) -> Readings:
+    """Read every stamp in a picture or a PDF."""
+    source = picture if as_pdf(picture) else opened(picture, "picture")
+    with blaming("picture", method="method"):
+        readings = up.read_all(source, key=key, method=method)
+    if not readings:
+        raise nothing_found(key)
+    return Readings(readings=[Reading.of(found) for found in readings])
+
+
+@router.post("/scan")
+def scan(
+    request: Request,
+    frame: PictureFile,
+    scan: Annotated[str, Form(description="From the answer to the frame before.")] = "",
+    key: Key = None,
+    method: Method = None,
+) -> Scan:
+    """Search a camera's frame, pooled with those before it. A scan that has lapsed starts anew."""
+    scans = request.app.state.scans
+    with blaming("method"):
+        scanner = scans.take(scan) or up.Scanner(key, method)
+    if found := scanner.add(opened(frame, "frame")):
+        return Scan(reading=Reading.of(found), scan=None)
+    return Scan(reading=None, scan=scans.keep(scanner))
+
+
+@router.post("/proof")
+def proof() -> Download:
+    """Make a PDF of stamps at true sizes, to try a printer and a camera."""
+    from underprint.api.proof import proof_sheet
+
+    return Download.of(proof_sheet(), None, "test-sheet.pdf")

@@ -1,0 +1,116 @@
+import { scan } from "../camera.js";
+import { button, hint } from "../dom.js";
+import { offerMethods } from "../forms.js";
+import { Job } from "../job.js";
+import { outlines } from "../outlines.js";
+import { download, message } from "../results.js";
+import { Latest, call, installed, received } from "../server.js";
+import { openJob } from "../tabs.js";
+import { count } from "../words.js";
+
+const job = new Job("read", {
+  prompt: "Drop a picture or PDF here",
+  pdf: true,
+  doing: "Looking for stamps",
+  work: read,
+  onChange: () => job.stage.file && job.form.requestSubmit(),
+});
+const { fields, stage } = job;
+const scans = new Latest();
+const pages = new Latest();
+let scanning = false;
+let camera = null;
+
+export function tryReading(file, key) {
+  fields.key.value = key;
+  fields.method.value = "";
+  fields.method.dispatchEvent(new Event("input"));
+  openJob("read").focus();
+  stage.take([file]);
+}
+
+async function read(signal) {
+  const picture = await stage.needed("Choose a picture or a PDF, or scan with the camera");
+  try {
+    const { readings } = await call("read", { picture, ...job.values("key", "method") }, signal);
+    showReadings(readings);
+    await showPage(readings, readings[0].page);
+  } catch (error) {
+    if (!error.nothingFound) throw error;
+    job.showResult({ title: "No stamp found", mood: "plain" },
+      hint(fields.key.value ? "Check the key: a wrong one finds nothing." : "If it was stamped with a key, type it above."),
+      hint("For a print, take the photo close up and in focus."));
+  }
+}
+
+function showReadings(readings) {
+  const several = readings.length > 1;
+  const findings = readings.map(({ text, hex, page, method }, index) => {
+    const caption = [several && `No. ${index + 1}`, page && `page ${page}`, text === null && "in hexadecimal", method];
+    const finding = message(text ?? hex, caption.filter(Boolean).join(" · "));
+    if (stage.view?.pages > 1) {
+      const turn = () => showPage(readings, page).catch((error) => job.complain(error));
+      finding.lastChild.lastChild.before(button("Show", turn, "slight"));
+    }
+    return finding;
+  });
+  job.showResult({ title: several ? `${count(readings.length, "stamp")} found` : "Stamp found" }, findings);
+}
+
+/** Outlines the readings on one page of a PDF, or with a `page` of null, on the picture. */
+async function showPage(readings, page) {
+  const signal = pages.next();
+  const view = page > 1 ? await call("preview/page", { picture: stage.file, page }, signal) : stage.view;
+  const marks = readings.map((reading, index) => ({ ...reading, label: readings.length > 1 && `${index + 1}` }));
+  const overlay = outlines(view, marks.filter((mark) => mark.page === page));
+  stage.show({ view, overlay, tools: page ? [hint(`Page ${page} of ${view.pages}`)] : [] });
+}
+
+async function startScan() {
+  stage.clear();
+  setScanning(true);
+  const signal = scans.next();
+  const onCamera = (chosen) => {
+    camera = chosen;
+    startScan();
+  };
+  try {
+    const { reading, view } = await scan(stage, job.values("key", "method"), { signal, camera, onCamera });
+    stopScan();
+    showReadings([reading]);
+    stage.show({ view, overlay: outlines(view, [reading]), tools: [button("Clear", () => job.reset(), "slight")] });
+  } catch (error) {
+    if (signal.aborted) return;
+    camera = null;
+    stopScan();
+    job.complain(error);
+  }
+}
+
+function stopScan() {
+  if (!scanning) return;
+  scans.next();
+  setScanning(false);
+  stage.show();
+}
+
+function setScanning(on) {
+  scanning = on;
+  fields.camera.lastChild.textContent = on ? "Stop the camera" : "Scan with the camera";
+}
+
+async function makeProof(signal) {
+  const file = received(await call("proof", {}, signal));
+  job.showResult({ title: "Your test sheet" },
+    hint("Print it at 100%, then hold one stamp up to the camera. Each names its own size."),
+    download(file));
+}
+
+offerMethods(job.form, installed.stamp);
+fields.camera.addEventListener("click", () => (scanning ? stopScan() : startScan()));
+fields.proof.addEventListener("click", () => job.run("Stamping the sheet", makeProof));
+job.section.addEventListener("leave", stopScan);
+job.addEventListener("reset", () => {
+  pages.next();
+  stopScan();
+});

@@ -1,0 +1,47 @@
+import { hint } from "../dom.js";
+import { offerMethods } from "../forms.js";
+import { Job } from "../job.js";
+import { download, facts, message, notes } from "../results.js";
+import { Problem, call, installed, received } from "../server.js";
+import { openJob } from "../tabs.js";
+import { fileSize } from "../words.js";
+
+const job = new Job("reveal", {
+  prompt: "Drop the picture that holds a secret",
+  doing: "Looking inside",
+  work: reveal,
+});
+const { fields, stage } = job;
+const method = offerMethods(job.form, installed.hide);
+
+/** The password is left for the user to type, which proves that they know it. */
+export function tryRevealing(file, methodName) {
+  fields.method.value = methodName;
+  fields.method.dispatchEvent(new Event("input"));
+  fields.password.value = "";
+  openJob("reveal");
+  fields.password.focus();
+  stage.take([file]);
+}
+
+async function reveal(signal) {
+  const picture = await stage.needed("Choose the picture that holds the secret");
+  if (fields.password.value && !method().encrypts) {
+    throw new Problem(`The ${method().name} method takes no password; leave it empty`, "password");
+  }
+  const answer = await call("reveal", { picture, ...job.values("password", "method") }, signal);
+  const file = received(answer.file);
+  if (answer.kind === "text") {
+    job.showResult({ title: "A hidden text" },
+      message(answer.text, fileSize(file.size)),
+      download(file, "Save as a file", ""));
+    return;
+  }
+  const { view } = answer;
+  job.showResult({ title: `A hidden ${answer.kind}` },
+    facts({ Name: file.name, Pixels: view && `${view.width} × ${view.height}`, Size: fileSize(file.size) }),
+    notes(answer.notes),
+    !view && hint("Open it only if you trust whoever hid it."),
+    download(file));
+  if (view) stage.show({ view: { ...view, alt: "The hidden picture" }, tools: [hint("This is the hidden picture.")] });
+}

@@ -1,0 +1,65 @@
+import { Brush } from "../brush.js";
+import { Comparison } from "../comparison.js";
+import { button } from "../dom.js";
+import { offerMethods } from "../forms.js";
+import { Job } from "../job.js";
+import { download, facts, notes } from "../results.js";
+import { Problem, call, installed, received } from "../server.js";
+import { bytesIn, fileSize, likeness } from "../words.js";
+import { tryReading } from "./read.js";
+
+const job = new Job("stamp", {
+  prompt: "Drop a picture here",
+  sample: true,
+  doing: "Stamping, and reading it back",
+  work: stamp,
+  onChange() {
+    brush = job.stage.view && new Brush(job.stage.view, () => job.reset());
+    showBrush();
+  },
+});
+const { fields, stage } = job;
+const method = offerMethods(job.form, installed.stamp);
+let brush = null;
+
+function showBrush() {
+  const wanted = fields.area.value === "brush" && brush;
+  if (!wanted) stage.show();
+  else if (!brush.overlay.isConnected) stage.show({ overlay: brush.overlay, tools: brush.tools });
+}
+
+function showCounts() {
+  const [length, strength] = job.form.querySelectorAll(".count");
+  const bytes = bytesIn(fields.message.value);
+  length.textContent = `${bytes} of ${method().capacity} bytes`;
+  length.classList.toggle("over", bytes > method().capacity);
+  strength.textContent = `${fields.strength.value}×`;
+}
+
+async function stamp(signal) {
+  const picture = await stage.needed("Choose a picture to stamp");
+  const settings = job.values("message", "medium", "print_size", "key", "strength", "format", "method");
+  if (!settings.message) throw new Problem("Type the message to stamp", "message");
+  if (fields.print_size.validity.badInput) throw new Problem("Give the size as a number", "print_size");
+  const area = fields.area.value;
+  const mask = area === "brush" ? await brush.mask() : null;
+  const answer = await call("stamp", { picture, mask, subject: area === "subject", ...settings }, signal);
+
+  const file = received(answer.file);
+  job.showResult({ title: "Stamped, and read back", final: true },
+    facts({
+      Message: settings.message,
+      "Made for": settings.medium === "print" ? `Print, ${settings.print_size || 2} cm or more` : "Screen",
+      "Can be read": settings.key ? "Only with the key" : "By anyone",
+      "Likeness (PSNR)": likeness(answer.report.psnr),
+      File: `${file.name}, ${fileSize(file.size)}`,
+    }),
+    notes(answer.notes),
+    download(file),
+    button("Try reading it", () => tryReading(file, settings.key)));
+  new Comparison(job, file, answer.preview);
+}
+
+job.addEventListener("reset", showBrush);
+job.form.addEventListener("input", showCounts);
+showCounts();

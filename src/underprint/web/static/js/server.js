@@ -1,0 +1,69 @@
+// Calls to the server, and files in and out of them.
+
+const BUSY = 503;
+const RETRY_MS = 1000;
+
+/** Something to tell the user, beside the field that caused it. */
+export class Problem extends Error {
+  constructor(message, field = null, status = 0) {
+    super(message);
+    Object.assign(this, { field, status });
+  }
+
+  get nothingFound() {
+    return this.status === 404;
+  }
+}
+
+export const installed = await (await fetch("/api/methods")).json();
+
+export function checkSize(bytes, field) {
+  if (bytes <= installed.upload_limit) return;
+  const limit = installed.upload_limit / 1e6;
+  throw new Problem(`This page takes up to ${limit} MB at a time; use a smaller file`, field);
+}
+
+/** Posts `fields`, less the empty ones, and waits its turn for as long as the server is busy. */
+export async function call(endpoint, fields, signal) {
+  const body = new FormData();
+  for (const [name, value] of Object.entries(fields)) {
+    if ((value ?? "") !== "") body.append(name, value);
+  }
+  checkSize([...body.values()].reduce((sum, value) => sum + (value.size ?? 0), 0));
+  for (;;) {
+    let response, answer;
+    try {
+      response = await fetch(`/api/${endpoint}`, { method: "POST", body, signal });
+      answer = await response.json();
+    } catch {
+      signal?.throwIfAborted();
+      throw new Problem("Underprint is not running; start it again with “underprint serve”");
+    }
+    if (response.ok) return answer;
+    if (response.status !== BUSY) throw new Problem(answer.error, answer.field, response.status);
+    await new Promise((resume) => setTimeout(resume, RETRY_MS));
+  }
+}
+
+/** One of the server's own pictures, as if the user had picked it. */
+export async function bundled(path, name) {
+  return new File([await (await fetch(path)).blob()], name);
+}
+
+/** A file from an answer. Its type keeps a browser from ever showing it as a page. */
+export function received({ name, base64 }) {
+  const bytes = Uint8Array.fromBase64?.(base64) ?? Uint8Array.from(atob(base64), (c) => c.charCodeAt(0));
+  return new File([bytes], name, { type: "application/octet-stream" });
+}
+
+/** A series of calls of which only the newest matters. */
+export class Latest {
+  #controller = new AbortController();
+
+  /** Abandons the call before, and gives the signal for the next. */
+  next() {
+    this.#controller.abort();
+    this.#controller = new AbortController();
+    return this.#controller.signal;
+  }
+}
