@@ -37,10 +37,11 @@ def stamp(
 ) -> Picture:
     """Stamp a message of up to 32 bytes on a picture, for the medium "screen" or "print".
 
-    Without a `key`, anyone can read it. `mask` is white where the stamp may go. The strength is
-    chosen for this picture and then multiplied by `strength`. `print_size` is the print's short
-    side in centimetres, if that will be over 2. The result, and any file saved from it, has been
-    read back; its `report` has the PSNR. The method is "modem", or the one that `weights` are for.
+    Without a `key`, anyone can read it. `mask` is a picture that is white where the stamp may go,
+    or "subject" to spare the background. The strength is chosen for this picture and then
+    multiplied by `strength`. `print_size` is the print's short side in centimetres, if that will
+    be over 2. The method is "modem", or the one that `weights` are for. The result, and any file
+    saved from it, has been read back; its `report` has the PSNR.
     """
     folder = _folder(weights)
     stamper = stamp_method(choose_method(method, folder), folder)
@@ -53,7 +54,10 @@ def stamp(
             f"{stamper.seal.capacity}; stamp a short identifier or link"
         )
     original = load(picture)
-    area = usable_area(original, None if mask is None else load(mask))
+    if isinstance(mask, str) and mask == "subject":
+        area = usable_area(original, "subject")
+    else:
+        area = usable_area(original, None if mask is None else load(mask))
     order = Stamp(text, stamp_key(key), medium, area, strength, print_size or SMALLEST_PRINT)
     return write_stamp(stamper, original, order)
 

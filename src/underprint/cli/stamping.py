@@ -29,7 +29,12 @@ _pictures_argument = click.argument(
 @click.option("-o", "--out", required=True, metavar="OUT", help="A picture file, or a folder.")
 @click.option("--for", "medium", type=click.Choice(MEDIA), help="[default: screen]")
 @click.option("--print-size", type=float, metavar="CM", help="The print's short side, if over 2.")
-@click.option("--mask", type=_PATH, metavar="MASK", help="A picture: white where it may go.")
+@click.option(
+    "--mask",
+    type=click.Path(readable=False),  # as text, since a Path would not tell ./subject from subject
+    metavar="MASK",
+    help="A picture that is white where it may go, or the word `subject`.",
+)
 @click.option("--strength", default=1.0, metavar="X", help="Multiplies the chosen strength.")
 @click.option(
     "--method", metavar="NAME", help=f"See `underprint methods`. [default: {DEFAULT_METHOD}]"
@@ -45,7 +50,7 @@ def stamp(
     out: str,
     medium: str | None,
     print_size: float | None,
-    mask: Path | None,
+    mask: str | None,
     strength: float,
     method: str | None,
     weights: Path | None,
@@ -62,7 +67,7 @@ def stamp(
 
     from underprint.pictures import check_format, load, usual_suffix
 
-    area = None if mask is None else load(mask)
+    area = mask if mask is None or mask == "subject" else load(mask)
     batch = Batch(pictures)
     outputs = batch.outputs(out, usual_suffix)
 

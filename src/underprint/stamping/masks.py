@@ -1,19 +1,24 @@
 """Which part of a picture a stamp may change."""
 
+from typing import Literal
+
 import cv2
 import numpy as np
 
 from underprint.arrays import Pixels
 from underprint.errors import InputError
 from underprint.pictures import Picture
+from underprint.stamping.scene import appearance
+from underprint.stamping.subject import subject_mask
 
 SMALLEST_SIDE = 128  # pixels
 LONGEST_SHAPE = 24  # long side over short side
 SMALLEST_SHARE = 0.3  # a third, with room for a mask drawn by eye
 DARK = 32  # a mask saved as JPEG is not quite black
+CUT_OUT = 0.85  # the opaque share
 
 
-def usable_area(picture: Picture, mask: Picture | None) -> Pixels | None:
+def usable_area(picture: Picture, mask: Picture | Literal["subject"] | None) -> Pixels | None:
     """H×W weights from 0 to 255, or None for the whole picture. Refuses too small an area."""
     height, width = picture.colour.shape[:2]
     if min(height, width) < SMALLEST_SIDE:
@@ -22,22 +27,35 @@ def usable_area(picture: Picture, mask: Picture | None) -> Pixels | None:
         )
     if max(height, width) > LONGEST_SHAPE * min(height, width):
         raise InputError(f"{width}×{height} is over {LONGEST_SHAPE} to 1; stamp it in parts")
-    area = None if mask is None else _weights(mask, width, height)
+    solid = None
     if picture.alpha is not None and not picture.is_opaque:
-        area = np.where(picture.alpha > 0, np.uint8(255) if area is None else area, np.uint8(0))
-    if mask is not None and area is not None:
-        share = np.count_nonzero(area) / area.size
-        if share < SMALLEST_SHARE:
-            raise InputError(
-                f"the mask leaves {share:.0%} of the picture for the stamp; "
-                "paint a third or more of it white"
-            )
+        solid = np.where(picture.alpha > 0, np.uint8(255), np.uint8(0))
+    if mask is None:
+        return solid
+    if mask == "subject":
+        # A picture that is cut out already shows only its subject.
+        if solid is not None and np.count_nonzero(solid) < CUT_OUT * solid.size:
+            return solid
+        area = subject_mask(appearance(picture))
+    else:
+        area = _weights(mask, width, height)
+    cv2.threshold(area, DARK, 0, cv2.THRESH_TOZERO, area)
+    if solid is not None:
+        area &= solid
+    if (share := np.count_nonzero(area) / area.size) < SMALLEST_SHARE:
+        raise InputError(
+            f"the mask leaves {share:.0%} of the picture for the stamp; "
+            "paint a third or more of it white"
+        )
     return area
 
 
 def _weights(mask: Picture, width: int, height: int) -> Pixels:
     """White is open and transparent is closed. A mask of the picture's shape may be any size."""
     grey = mask.colour[..., 0] if mask.is_grey else cv2.cvtColor(mask.colour, cv2.COLOR_RGB2GRAY)
+    # A deep file is a depth map, whose unit is seldom one that reaches white.
+    if any("-bit samples" in note for note in mask.notes):
+        grey = cv2.convertScaleAbs(grey, alpha=255 / max(int(grey.max()), 1))
     if mask.alpha is not None:
         grey = cv2.multiply(grey, mask.alpha, scale=1 / 255)
     rows, columns = grey.shape
@@ -47,4 +65,4 @@ def _weights(mask: Picture, width: int, height: int) -> Pixels:
             "give a mask of the same shape"
         )
     grey = cv2.resize(grey, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-    return np.asarray(cv2.threshold(grey, DARK, 0, cv2.THRESH_TOZERO)[1], np.uint8)
+    return np.asarray(grey, np.uint8)
