@@ -32,13 +32,26 @@ class Header:
     sketch: bytes
     """What `sketch` gives for the secret, to tell later whether it has survived."""
 
+    def pack(self, seal: bytes, label: str) -> bytes:
+        """Its `BITS`, among them the carrier's `seal`. Only the same `label` unpacks them."""
+        body = self.height.to_bytes(3) + self.width.to_bytes(3) + bytes([self.grey])
+        body += self.sketch + seal
+        return body + _check(body, label)
+
+    @classmethod
+    def unpack(cls, data: bytes, label: str) -> "tuple[Header, bytes] | None":
+        """The header and the seal, or None if `data` fails its check."""
+        body, check = data[:-_CHECK_BYTES], data[-_CHECK_BYTES:]
+        if check != _check(body, label):
+            return None
+        height, width = int.from_bytes(body[:3]), int.from_bytes(body[3:6])
+        return cls(height, width, body[6] == 1, body[7:15]), body[15:]
+
 
 def write_header(carrier: Pixels, header: Header, label: str) -> None:
     """Add the header to an H×W×3 carrier, in place. Only the same `label` reads it."""
     cells, dither = _cells(carrier)
-    body = b"".join(side.to_bytes(3) for side in (header.height, header.width))
-    body += bytes([header.grey]) + header.sketch + _seal(carrier, cells)
-    bits = np.unpackbits(np.frombuffer(body + _check(body, label), np.uint8))
+    bits = np.unpackbits(np.frombuffer(header.pack(seal(carrier, cells), label), np.uint8))
     samples = carrier[cells].reshape(len(dither), CELL * CELL, 3).astype(np.int32)
     target = dither + np.resize(bits, len(dither)) * (STEP // 2)
     # In threes, so that whole pixels move and their colour stays.
@@ -59,11 +72,8 @@ def read_header(carrier: Pixels, label: str) -> tuple[Header, bool] | None:
     # A change of brightness turns every vote alike. Their squares show the turn, up to a sign.
     bits = (votes * np.exp(-0.5j * np.angle((votes**2).sum()))).real < 0
     for data in (np.packbits(bits).tobytes(), np.packbits(~bits).tobytes()):
-        body, check = data[:-_CHECK_BYTES], data[-_CHECK_BYTES:]
-        if check == _check(body, label):
-            height, width = int.from_bytes(body[:3]), int.from_bytes(body[3:6])
-            header = Header(height, width, body[6] == 1, body[7:15])
-            return header, body[15:] == _seal(carrier, cells)
+        if found := Header.unpack(data, label):
+            return found[0], found[1] == seal(carrier, cells)
     return None
 
 
@@ -79,6 +89,13 @@ def resembles(picture: Pixels, sketched: bytes) -> bool:
     expected = np.stack([packed >> 4, packed & 15], 1).ravel() * 16.0 + 7.5
     contrast = np.median(np.abs(expected - np.median(expected)))
     return bool(np.median(np.abs(_thumbnail(picture) - expected)) <= 10 + contrast / 4)
+
+
+def seal(carrier: Pixels, cells: tuple[Indices, ...]) -> bytes:
+    """A short checksum of every sample outside the header's `cells`."""
+    rest = carrier.copy()
+    rest[cells] = 0
+    return zlib.crc32(rest.data).to_bytes(4)[2:]
 
 
 def _thumbnail(picture: Pixels) -> Pixels:
@@ -115,13 +132,6 @@ def _steps(room: Indices, count: Indices) -> tuple[Indices, np.ndarray]:
     order = (16 * price + _SPREAD_ORDER[:, None]).reshape(len(room), -1).argsort(1, stable=True)
     taken = (order.argsort(1) < count[:, None]).reshape(price.shape)
     return taken.sum(1), np.where(taken, price, 0).sum((1, 2, 3))
-
-
-def _seal(carrier: Pixels, cells: tuple[Indices, Indices]) -> bytes:
-    """A short checksum of every pixel outside the header."""
-    rest = carrier.copy()
-    rest[cells] = 0
-    return zlib.crc32(rest.data).to_bytes(4)[2:]
 
 
 def _check(body: bytes, label: str) -> bytes:

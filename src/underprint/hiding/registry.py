@@ -27,11 +27,13 @@ def _coded(weights: Path | None, style: Style | None = None) -> HidingMethod:
     return Grain(style)
 
 
-def _xception(weights: Path | None) -> HidingMethod:
-    from underprint.hiding.learned import LearnedMethod
+def _learned(name: str, how: str) -> Callable[[Path | None], HidingMethod]:
+    def build(weights: Path | None) -> HidingMethod:
+        from underprint.hiding.learned import LearnedMethod
 
-    summary = "a full-size picture, through a trained Xception network; not encrypted"
-    return LearnedMethod("xception", summary, weights)
+        return LearnedMethod(name, f"a full-size picture, through {how}; not encrypted", weights)
+
+    return build
 
 
 def _stylestega(weights: Path | None, style: Style | None = None) -> HidingMethod:
@@ -40,19 +42,21 @@ def _stylestega(weights: Path | None, style: Style | None = None) -> HidingMetho
     return StyleStega(weights, style)
 
 
-def _hinet(weights: Path | None) -> HidingMethod:
-    from underprint.hiding.learned import LearnedMethod
+def _lsb(weights: Path | None) -> HidingMethod:
+    from underprint.hiding.lsb import Lsb
 
-    summary = "a full-size picture, through an invertible network (a baseline); not encrypted"
-    return LearnedMethod("hinet", summary, weights)
+    if weights is not None:
+        raise InputError("the lsb method has no weights; name a learned method with --method")
+    return Lsb()
 
 
 _STYLED = {"coded": _coded, "stylestega": _stylestega}
 _FACTORIES: dict[str, Callable[[Path | None], HidingMethod]] = {
     "coded": _coded,
-    "xception": _xception,
+    "xception": _learned("xception", "a trained Xception network"),
     "stylestega": _stylestega,
-    "hinet": _hinet,
+    "hinet": _learned("hinet", "an invertible network (a baseline)"),
+    "lsb": _lsb,
 }
 
 
