@@ -12,6 +12,7 @@ from underprint.training.nets.shortcut import (
 from underprint.training.recipe import load_recipe
 from underprint.training.run import Run
 from underprint.training.tasks import build_task
+from underprint.training.tasks.picture import XceptionTask
 
 SMALL_PAPER = ["settings.hide.widths=[4, 8, 8]", "settings.reveal.widths=[8, 8]"]
 
@@ -28,6 +29,7 @@ def colour(x):
 def test_the_paper_recipe_has_the_papers_sizes():
     with torch.device("meta"):
         task = build_task(load_recipe("xception-paper"))
+    assert isinstance(task, XceptionTask)
     counts = [sum(p.numel() for p in net.parameters()) for net in (task.hider, task.revealer)]
     assert counts == [36_378_243, 777_283]
 

@@ -21,6 +21,8 @@ class Codec(nn.Module):
     detail, and the subnets learn corrections to that.
     """
 
+    multiple = 2
+
     def __init__(self, blocks: int, growth: int, swap: float | None = None) -> None:
         super().__init__()
         if swap and blocks < 2:

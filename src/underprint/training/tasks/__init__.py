@@ -13,11 +13,19 @@ from underprint.training.data import Crops
 from underprint.training.recipe import Recipe
 
 TASKS = {
-    "hinet": "stylestega:HinetTask",
+    "docsafe": "docsafe:DocSafeTask",
+    "detector": "detector:DetectorTask",
+    "baluja": "baselines:BalujaTask",
+    "hidden": "baselines:HiddenTask",
+    "hinet": "baselines:HinetTask",
     "modem": "modem:ModemTask",
+    "pusnet": "baselines:PusnetTask",
+    "stegavision": "picture:StegaVisionTask",
     "stylestega": "stylestega:StyleStegaTask",
+    "stylestega-codec": "stylestega:CodecTask",
     "stylizer": "stylizer:AdainTask",
     "stylizer-steered": "stylizer:SteeredTask",
+    "weng": "baselines:WengTask",
     "xception": "picture:XceptionTask",
 }
 
@@ -34,8 +42,14 @@ class Export:
 
 
 class Task(nn.Module):
+    def prepare(self, crops: Crops) -> None:
+        """Fit whatever is not learned by steps. Called once, before a run's first."""
+
     def draw(self, crops: Crops, rng: np.random.Generator, count: int) -> dict[str, Tensor]:
-        """One batch, as the keyword arguments of `forward`."""
+        """One batch, as the keyword arguments of `forward`.
+
+        Beside a GPU it runs in other processes, so it may not use or change the weights.
+        """
         raise NotImplementedError
 
     def forward(self, progress: float, **batch: Tensor) -> dict[str, Tensor]:

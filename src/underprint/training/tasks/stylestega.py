@@ -28,7 +28,7 @@ RESTORER_SHARE = 0.4  # of the rate, in stage 3
 RESTORMER_REACH = 24
 
 
-class HinetTask(Task):
+class CodecTask(Task):
     """Stage 1. `weights` has one entry for each term of the loss, and one for LPIPS within them."""
 
     def __init__(
@@ -62,7 +62,7 @@ class HinetTask(Task):
         }
 
     def traits(self) -> dict[str, Any]:
-        return {"multiple": 2, "reach": self.sender.codec.reach}
+        return {"multiple": self.sender.codec.multiple, "reach": self.sender.codec.reach}
 
     def _distance(self, ours: Tensor, target: Tensor) -> Tensor:
         weight = self.weights["lpips"]
@@ -76,7 +76,7 @@ class HinetTask(Task):
         return result
 
 
-class StyleStegaTask(HinetTask):
+class StyleStegaTask(CodecTask):
     """Stage 2 trains the restorer (RevStego), 3 the refiner too, and "joint" the codec as well.
 
     `stylizer` is the folder of a model to use in place of the shipped one. With `passes_detail`

@@ -1,0 +1,131 @@
+"""The one network of "Purified and Unified Steganographic Network" (Li et al., 2024).
+
+It is a denoiser with holes in its weights. A key fills them, and it then hides or reveals.
+"""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from underprint.training.nets.layers import Conv, reach
+
+GROUP = 16  # channels in a group of the norm
+
+
+class KeyedConv(Conv):
+    """A 3×3 convolution that learns only the weights under its `mask`."""
+
+    mask: Tensor
+
+    def forward(self, x: Tensor, role: str = "denoise") -> Tensor:
+        weight = self.weight * self.mask
+        if role != "denoise":
+            weight = weight + self.get_buffer(role)
+        return F.conv2d(x, weight, self.bias, padding=1)
+
+    def xavier(self, key: str) -> Tensor:
+        """Xavier's uniform weights, from a hash, so that a key means the same everywhere."""
+        stream = bytearray(hashlib.shake_128(key.encode()).digest(2 * self.weight.numel()))
+        high, low = torch.frombuffer(stream, dtype=torch.uint8).reshape(-1, 2).T.float()
+        bound = math.sqrt(6 / (9 * (self.in_channels + self.out_channels)))
+        return (bound * ((256 * high + low + 0.5) / 32768 - 1)).reshape(self.weight.shape)
+
+
+class _Chain(nn.Module):
+    """Convolutions through `widths`, each after a norm and LReLU unless its input is a picture."""
+
+    def __init__(self, widths: Sequence[int], norm: bool, picture: bool = False) -> None:
+        super().__init__()
+        self.gates, self.layers = nn.ModuleList(), nn.ModuleList()
+        for inputs, outputs in pairwise(widths):
+            self.gates.append(nn.Identity() if picture else _gate(inputs, norm))
+            self.layers.append(KeyedConv(inputs, outputs, signed=inputs * picture))
+            picture = False
+
+    def forward(self, x: Tensor, role: str) -> Tensor:
+        for gate, layer in zip(self.gates, self.layers, strict=True):
+            x = layer(gate(x), role)
+        return x
+
+
+class Pusnet(nn.Module):
+    """`widths` are the stem's, and the tail's backwards; `blocks` lie on each side of the heads."""
+
+    def __init__(
+        self,
+        channels: int,
+        widths: Sequence[int],
+        blocks: int,
+        keys: dict[str, str],
+        kept: float = 0.9,
+        norm: bool = True,
+    ) -> None:
+        super().__init__()
+        wide, half = widths[-1], widths[-1] // 2
+        self.stem = _Chain([channels, *widths], norm, picture=True)
+        self.front, self.back = (
+            nn.ModuleList(_Chain([wide, half, wide], norm) for _ in range(blocks)) for _ in range(2)
+        )
+        self.gate = _gate(wide, norm)
+        self.secret_head, self.cover_head = KeyedConv(wide, half), KeyedConv(wide, half)
+        self.tail: Any = _Chain([*widths[::-1], channels], norm)
+        self._make_holes(kept, keys)
+
+    @property
+    def head(self) -> nn.Module:
+        return self.tail.layers[-1]
+
+    def forward(self, x: Tensor, role: str) -> Tensor:
+        """`x` is one picture, or to "hide", the cover beside the secret."""
+        features = [self._front(part, role) for part in x.chunk(2 if role == "hide" else 1, 1)]
+        x = torch.cat([self.secret_head(features[-1], role), self.cover_head(features[0], role)], 1)
+        for index, block in enumerate(self.back):
+            x = x + block(x, role) if index else block(x, role)
+        return self.tail(x, role)
+
+    def _front(self, x: Tensor, role: str) -> Tensor:
+        x = self.stem(x, role)
+        for block in self.front:
+            x = x + block(x, role)
+        return self.gate(x)
+
+    def _make_holes(self, kept: float, keys: dict[str, str]) -> None:
+        """Keep the weights that are largest in one Xavier draw, over the whole network."""
+        layers = {name: m for name, m in self.named_modules() if isinstance(m, KeyedConv)}
+        sizes = {name: layer.xavier(f"mask {name}").abs() for name, layer in layers.items()}
+        every = torch.cat([size.flatten() for size in sizes.values()])
+        least = every.kthvalue(max(1, round((1 - kept) * len(every)))).values
+        for name, layer in layers.items():
+            layer.register_buffer("mask", (sizes[name] > least).float(), persistent=False)
+            for role in ("hide", "reveal"):
+                filling = (1 - layer.mask) * layer.xavier(f"key {name} {keys[role]}")
+                layer.register_buffer(role, filling, persistent=False)
+
+
+class InRole(nn.Module):
+    """The shared network under one key, or under none to "denoise"."""
+
+    multiple = 1
+
+    def __init__(self, shared: Pusnet, role: str) -> None:
+        super().__init__()
+        self.shared, self.role, self.reach = shared, role, reach(shared)
+
+    @property
+    def head(self) -> nn.Module:
+        return self.shared.head
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.shared(x, self.role)
+
+
+def _gate(width: int, norm: bool) -> nn.Module:
+    if not norm:
+        return nn.LeakyReLU()
+    return nn.Sequential(nn.GroupNorm(width // GROUP, width), nn.LeakyReLU())
