@@ -1,41 +1,15 @@
 import csv
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
-from skimage import metrics as reference
 
-from underprint.evaluation import Study, hiding_trials
-from underprint.evaluation.metrics import METRICS
+from underprint.evaluation import Study
 from underprint.evaluation.samples import pairs
-
-
-@pytest.fixture
-def photos(tmp_path, monkeypatch, cat, coffee, camera):
-    monkeypatch.setattr(hiding_trials, "SIZE", 96)
-    folder = tmp_path / "photos"
-    folder.mkdir()
-    for name, pixels in (("=cat.png", cat), ("coffee.jpg", coffee), ("grey.png", camera)):
-        Image.fromarray(pixels[100:200, 100:260]).save(folder / name)
-    (folder / "notes.txt").write_text("not a picture")
-    return folder
-
-
-def test_the_metrics_agree_with_scikit_image(cat):
-    a = cat[:80, :120]
-    b = (a + np.random.default_rng(0).normal(0, 9, a.shape)).clip(0, 255).astype(np.uint8)
-    expected = {
-        "psnr": reference.peak_signal_noise_ratio(a, b),
-        "ssim": reference.structural_similarity(
-            a, b, channel_axis=2, gaussian_weights=True, use_sample_covariance=False
-        ),
-        "apd": np.abs(a.astype(float) - b).mean(),
-        "rmse": reference.mean_squared_error(a, b) ** 0.5,
-    }
-    assert {name: metric(a, b) for name, metric in METRICS.items()} == pytest.approx(expected)
-    assert [metric(a, a) for metric in METRICS.values()] == pytest.approx([np.inf, 1, 0, 0])
+from underprint.models.model import SHIPPED
 
 
 def test_each_picture_is_once_a_cover_and_once_a_secret_in_a_seeded_order(photos):
@@ -62,6 +36,8 @@ def test_the_command_writes_json_and_csv_that_agree(command, photos):
     assert 35 < summary["secret_psnr"] == pytest.approx(mean)
     assert "'=cat.png" in {row["cover"] for row in rows}
 
+    assert summary["load_capacity"] == pytest.approx(24 * (1 - summary["secret_apd"] / 255))
+    assert 0 < summary["cover_flip"] < 0.1 and 0 < summary["cover_colorhisto"] < 0.2
     assert "--force" in command(*arguments).err
 
 
@@ -71,6 +47,16 @@ def test_the_command_writes_json_and_csv_that_agree(command, photos):
         (["speed"], "use quality"),
         (["quality", "--method", "nonesuch"], "xception"),
         (["quality", "--method", "xception", "--limit", "1"], "two readable pictures"),
+        (["quality", "--figures", "psnr,mos"], "no figure is called 'mos'"),
+        (["quality", "--lpips-limit", "2"], "needs lpips"),
+        (["quality", "--only", "jpeg-50"], "takes no --only"),
+        (["quality", "--steps", "5"], "--steps is for ablation"),
+        (["quality", "--method", "stylestega"], "--styles"),
+        (["quality", "--method", "xception", "--styles", "photos"], "use the stylized protocol"),
+        (["quality", "--method", "coded", "--weights", SHIPPED / "xception"], "--method xception"),
+        (["stylized"], "--styles"),
+        (["print", "--only", "dot-matrix*"], "laser-2cm-32B"),
+        (["ablation"], "--recipe"),
     ],
 )
 def test_bad_usage_is_told_and_writes_nothing(command, photos, arguments, cause):
@@ -83,6 +69,33 @@ def test_bad_usage_is_told_and_writes_nothing(command, photos, arguments, cause)
 def test_an_exact_secret_is_counted_and_left_out_of_the_mean(command, tmp_path, astronaut):
     Image.fromarray(astronaut).save(tmp_path / "photo.png")
     Image.new("RGB", (512, 512), (90, 120, 150)).save(tmp_path / "flat.png")
-    summary = json.loads(command("evaluate", "quality", "--data", ".", "--out", "o", "--json").out)
+    arguments = ["--data", ".", "--out", "o", "--size", 256, "--figures", "psnr", "--json"]
+    summary = json.loads(command("evaluate", "quality", *arguments).out)
+    assert 4 < summary["file_capacity"] < 4.76
     assert summary["exact"] == 1
     assert 40 < summary["secret_psnr"] < 60
+
+
+def summaries(result):
+    assert result.status == 0, result.err
+    return {row["method"]: row for row in map(json.loads, result.out.splitlines())}
+
+
+def test_a_model_of_ones_own_is_measured_beside_the_shipped_one(command, photos):
+    own = shutil.copytree(SHIPPED / "xception", "mine")
+    methods = ["--method", "xception", "--method", f"xception={own}", "--figures", "psnr"]
+    rows = summaries(
+        command("evaluate", "quality", "--data", photos, "--out", "o", *methods, "--json")
+    )
+    assert list(rows) == ["xception", "xception (mine)"]
+    assert rows["xception"]["secret_psnr"] == rows["xception (mine)"]["secret_psnr"]
+    assert "secret_ssim" not in rows["xception"]
+
+
+def test_painting_destroys_a_plain_secret_and_not_one_hidden_under_the_style(command, photos):
+    methods = [word for name in ("xception", "coded") for word in ("--method", name)]
+    arguments = ["--data", photos, "--styles", photos, "--out", "o", "--limit", 2, "--json"]
+    rows = summaries(command("evaluate", "stylized", *methods, *arguments))
+    assert rows["xception"]["pairs"] == 2  # decoded, although its header is gone
+    assert rows["xception"]["secret_psnr"] < 16
+    assert rows["coded"]["worst_secret_psnr"] > 35

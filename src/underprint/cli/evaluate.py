@@ -40,6 +40,7 @@ _TRAINING = (
 )
 @click.option("--weights", **_FOLDER, help="Your own model, in place of its method's.")
 @click.option("--styles", **_FOLDER, help="Paintings, to use in turn.")
+@click.option("--backgrounds", **_FOLDER, help="Photos, for the desks in simulated scenes.")
 @click.option(
     "--only",
     "conditions",

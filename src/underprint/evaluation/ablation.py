@@ -13,7 +13,7 @@ from underprint.evaluation.gauge import Gauge
 from underprint.evaluation.metrics import METRICS
 from underprint.evaluation.protocols import require
 from underprint.evaluation.results import Plot, Results, Row
-from underprint.evaluation.samples import pairs
+from underprint.evaluation.samples import pairs, samples
 from underprint.evaluation.stamp_plots import accuracy_bars
 from underprint.evaluation.study import Ablation, Study, select
 from underprint.hiding import hiding_method_names
@@ -31,23 +31,21 @@ def run(study: Study) -> Results:
     plan = study.ablation
     if plan is None:
         raise InputError("an ablation needs a recipe that has variants; name one with --recipe")
-    study.refuse("methods", "weights", "medium", "message_bytes")
     runs = _runs(plan, study.conditions)
     models = [
         Contender(label, _method(recipe), plan.runs / label) for label, (_, recipe) in runs.items()
     ]
     hides = models[0].method in hiding_method_names()
+    study.allow("ablation", "conditions", "size", "figures", "lpips_limit", *["styles"] * hides)
     study = replace(
         study, conditions=(), figures=study.figures or (tuple(METRICS) if hides else ())
     )
     # Find out now what would otherwise fail after hours of training.
-    next(pairs(study, 16))
+    next(pairs(study, 16) if hides else samples(study))
     Gauge(study)
     if hides:
         quality.check(study, models)
-    else:
-        study.refuse("styles")
-    notes = [_train(plan, label, recipe) for label, (_, recipe) in runs.items()]
+    remarks = [_train(plan, label, recipe) for label, (_, recipe) in runs.items()]
     scored = (hiding_trials.measure if hides else stamp_scores.score)(study, models)
 
     for row in scored.summary:
@@ -64,7 +62,7 @@ def run(study: Study) -> Results:
         f"Each variant of {Path(plan.recipe).stem} has {plan.seeds} run(s). Its figures are means "
         "over those, and SD is the sample standard deviation between them."
     )
-    notes = [about, *filter(None, notes), *scored.notes]
+    notes = [about, *filter(None, remarks), *scored.notes]
     return Results(rows, summary, _plots(summary, scored.summary), scored.sheets, notes)
 
 

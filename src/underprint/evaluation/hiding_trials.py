@@ -18,7 +18,7 @@ from underprint.evaluation.metrics import apd
 from underprint.evaluation.results import Results, Row
 from underprint.evaluation.samples import paintings, pairs
 from underprint.evaluation.study import Study
-from underprint.hiding import Secret, hiding_method
+from underprint.hiding import HidingMethod, Secret, hiding_method
 from underprint.hiding.learned import LearnedMethod
 from underprint.hiding.learned_layout import Layout
 from underprint.hiding.registry import styled_method_names
@@ -40,17 +40,22 @@ def measure(study: Study, contenders: Sequence[Contender]) -> Results:
     styles = paintings(study) if study.styles else repeat((None, None))
     rows: list[Row] = []
     examples: dict[str, Example] = {}
-    secret = None
+    secret, greys = None, []
     for index, (first, second) in enumerate(pairs(study, size)):
         # Each secret is the next cover, and brings its features along.
         cover, secret = secret or Original(first[1]), Original(second[1])
+        greys.append(psnr(secret.pixels, np.full_like(secret.pixels, 128)))
         painting, style = next(styles)
         plain = Original(style.paint(load(cover.pixels)).rgb) if style else cover
         names = {"cover": first[0], "secret": second[0]} | ({"style": painting} if style else {})
         for contender in contenders:
-            rows.append(row := {"method": contender.label, **names})
+            row: Row = {"method": contender.label, **names}
+            rows.append(row)
+            own_style = style if contender.method in styled_method_names() else None
+            method = hiding_method(contender.method, contender.weights, own_style)
+            repaint = None if own_style else style
             try:
-                carrier, revealed = _round_trip(contender, cover.pixels, secret.pixels, style)
+                carrier, revealed = _round_trip(method, cover.pixels, secret.pixels, repaint)
             except UnderprintError as error:
                 log.warning("%s failed on %s: %s", contender.label, first[0], error)
                 row["refused"] = str(error)
@@ -63,7 +68,8 @@ def measure(study: Study, contenders: Sequence[Contender]) -> Results:
                 row |= {f"{role}_{name}": value for name, value in figures.items()}
             row["load_capacity"] = 24 * (1 - apd(secret.pixels, found) / 255)
             row["relative_capacity"] = revealed.size / carrier.size
-            row["grey_psnr"] = psnr(secret.pixels, np.full_like(found, 128))
+            if method.exact:
+                row["file_capacity"] = 8 * method.capacity(load(cover.pixels)) / size**2
             examples.setdefault(
                 contender.label, Example(row, plain.pixels, carrier, secret.pixels, found)
             )
@@ -71,27 +77,25 @@ def measure(study: Study, contenders: Sequence[Contender]) -> Results:
             log.info("%d pairs measured", index + 1)
     if not examples:
         raise InputError(f"{rows[0]['method']} refused every pair: {rows[0]['refused']}")
-    grey = fmean(row.pop("grey_psnr") for row in rows if "refused" not in row)
+    summary = [_summary(contender.label, rows, gauge) for contender in contenders]
     return Results(
         rows,
-        [_summary(contender.label, rows, gauge) for contender in contenders],
-        [*psnr_plots(rows), *map(histograms, examples.values())],
+        summary,
+        [*psnr_plots(rows, summary), *map(histograms, examples.values())],
         [example_sheet(examples.values(), painted=study.styles is not None)],
-        [*_notes(study, index + 1, size, grey), *gauge.notes()],
+        [*_notes(study, index + 1, size, fmean(greys)), *gauge.notes()],
     )
 
 
 def _round_trip(
-    contender: Contender, cover: Pixels, secret: Pixels, style: Style | None
+    method: HidingMethod, cover: Pixels, secret: Pixels, repaint: Style | None
 ) -> tuple[Pixels, Pixels]:
     """The carrier as it comes out of its PNG file, and the secret as it comes out of that."""
-    own_style = style if contender.method in styled_method_names() else None
-    method = hiding_method(contender.method, contender.weights, own_style)
-    password = _PASSWORD if own_style and method.encrypts else None
+    password = _PASSWORD if method.encrypts else None
     carrier = method.hide(load(cover), Secret(kind="picture", picture=load(secret)), password)
     saved = load(carrier.encode("png"))
-    if style and not own_style:
-        saved = load(style.paint(saved).encode("png"))
+    if repaint:
+        saved = load(repaint.paint(saved).encode("png"))
         if isinstance(method, LearnedMethod):
             # Painting destroys the header, without which `reveal` would not run the network.
             layout = Layout.plan(cover.shape[:2], secret.shape[:2], method.card.traits["multiple"])
@@ -110,8 +114,9 @@ def _summary(label: str, rows: list[Row], gauge: Gauge) -> Row:
         for role in ROLES:
             summary |= gauge.means(done, (label, role), f"{role}_")
             summary[f"worst_{role}_psnr"] = min(row[f"{role}_psnr"] for row in done)
-        for key in ("load_capacity", "relative_capacity"):
-            summary[key] = fmean(row[key] for row in done)
+        for key in ("load_capacity", "relative_capacity", "file_capacity"):
+            if key in done[0]:
+                summary[key] = fmean(row[key] for row in done)
     return summary
 
 
@@ -125,5 +130,6 @@ def _notes(study: Study, count: int, size: int, grey: float) -> list[str]:
         "which it reveals nothing, is counted as refused and left out.",
         f"For scale, flat grey in place of each secret scores {grey:.1f} dB.",
         "Load capacity is 24·(1 − APD/255) bits a pixel, for the secret. It is no true capacity: "
-        "flat grey scores about 18. Relative capacity is the revealed size over the cover's.",
+        "flat grey scores about 18. Relative capacity is the revealed size over the cover's. "
+        "File capacity is the bits a pixel that are sure to come back exact.",
     ]

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from statistics import fmean
 
 import cv2
 import numpy as np
@@ -53,7 +52,7 @@ def histograms(example: Example) -> Plot:
     return Plot(f"Histograms of {example.row['method']}", "Level", "Samples, %", series, "curve")
 
 
-def psnr_plots(rows: list[Row]) -> list[Plot]:
+def psnr_plots(rows: list[Row], summary: list[Row]) -> list[Plot]:
     """Exact copies have no place on these axes."""
     points: dict[str, list[tuple[float, float]]] = {}
     for row in rows:
@@ -61,8 +60,8 @@ def psnr_plots(rows: list[Row]) -> list[Plot]:
         if max(point) < math.inf:
             points.setdefault(row["method"], []).append(point)
     means = {
-        role: [(method, fmean(point[axis] for point in own)) for method, own in points.items()]
-        for axis, role in enumerate(("cover", "secret"))
+        role: [(row["method"], row[f"{role}_psnr"]) for row in summary if row["method"] in points]
+        for role in ("cover", "secret")
     }
     plots = [Plot("Each pair", "Cover PSNR, dB", "Secret PSNR, dB", points, "scatter")]
     if len(points) > 1:

@@ -37,11 +37,11 @@ def ssim(a: Pixels, b: Pixels) -> float:
     return float((similarity / ((squares + _C1) * (variances + _C2))).mean())
 
 
-def flip(original: Pixels, changed: Pixels) -> float:
-    """The mean FLIP error at its default viewing distance, from 0 (equal) to 1."""
+def flip(a: Pixels, b: Pixels) -> float:
+    """The mean FLIP error of `b` against `a` at the default distance, from 0 to 1."""
     import flip_evaluator
 
-    pictures = (pixels.astype(np.float32) / 255 for pixels in (original, changed))
+    pictures = (pixels.astype(np.float32) / 255 for pixels in (a, b))
     return float(flip_evaluator.evaluate(*pictures, "LDR", applyMagma=False)[1])
 
 
@@ -50,7 +50,8 @@ def frechet_distance(a: Floats, b: Floats) -> float:
     # With covariances AᵀA and BᵀB, the trace of their product's root is the nuclear norm of ABᵀ,
     # which stays exact and cheap when there are fewer vectors than features.
     first, second = (
-        np.linalg.qr((x - x.mean(0, np.float64)) / math.sqrt(len(x) - 1), mode="r") for x in (a, b)
+        np.asarray(np.linalg.qr(x - x.mean(0, np.float64), mode="r")) / math.sqrt(len(x) - 1)
+        for x in (a, b)
     )
     spread = np.sum(first**2) + np.sum(second**2) - 2 * np.linalg.norm(first @ second.T, "nuc")
     return max(0.0, float(np.sum((a.mean(0) - b.mean(0)) ** 2) + spread))

@@ -13,7 +13,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _MARKERS = "osD^vPX"
 _DASHES = ("-", "--", ":")
 _INK, _RULE = "#33383f", "#e2e4e8"
-_SIZE = (5.4, 3.5)  # inches
+_SIZE = (4.8, 3.3)  # inches
 
 
 def draw(plot: Plot, format: str = "svg") -> bytes:
@@ -47,9 +47,12 @@ def _points(axes: Any, plot: Plot) -> list[Any]:
             alpha=0.8,
             clip_on=False,
         )
-    axes.set_xlabel(_literal(plot.x_label), color=_INK)
-    axes.set_ylabel(_literal(plot.y_label), color=_INK)
+    axes.set_xlabel(_literal(plot.x_label, 56), color=_INK)
+    axes.set_ylabel(_literal(plot.y_label, 56), color=_INK)
     axes.set_ylim(plot.y_range)
+    measured = sorted({x for points in plot.series.values() for x, _ in points})
+    if plot.kind == "line" and len(measured) > 1 and min(np.diff(measured)) > np.ptp(measured) / 13:
+        axes.set_xticks(measured, [f"{x:g}" for x in measured])
     axes.grid(color=_RULE)
     return handles
 
@@ -70,12 +73,13 @@ def _bars(axes: Any, plot: Plot) -> list[Any]:
     ]
     axes.set_yticks(range(len(names)), [_literal(name) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
-    axes.set_xlabel(_literal(plot.y_label), color=_INK)
+    axes.set_xlabel(_literal(plot.y_label, 56), color=_INK)
     axes.set_xlim(plot.y_range)
     axes.grid(axis="x", color=_RULE)
     return handles
 
 
-def _literal(text: str) -> str:
+def _literal(text: str, most: int = 28) -> str:
     """Matplotlib reads text between dollars as a formula, and SVG holds no control codes."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text).replace("$", r"\$")
+    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return (text if len(text) <= most else f"…{text[1 - most :]}").replace("$", r"\$")

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from underprint.channels.camera import photograph_print
+from underprint.channels.edits import Edit
 from underprint.channels.halftone import Printer
 from underprint.evaluation.contenders import contenders
 from underprint.evaluation.results import Results
+from underprint.evaluation.samples import backgrounds
 from underprint.evaluation.stamp_plots import Place
 from underprint.evaluation.stamps import Condition, Setting, measure
-from underprint.evaluation.study import Study, select
+from underprint.evaluation.study import COMPARING, Study, select
 from underprint.stamping import DEFAULT_METHOD, stamp_method_names
 
 PRINTERS: tuple[Printer, ...] = ("laser", "inkjet", "mono")
@@ -24,27 +26,29 @@ NOTE = (
     "These prints and photos are simulated. Each is one uncropped photo of a page, "
     "and its size is the picture's short side, which the writer is not told."
 )
+_AXIS = "Short side of the simulated print, cm"
 
 
-def _condition(setting: Setting, printer: Printer, size: float, stamp: str) -> Condition:
-    return Condition(
-        setting,
-        lambda rgb, rng: photograph_print(rgb, size, printer, rng).pixels,
-        Place(printer, "Short side of the simulated print, cm", size, stamp),
-    )
+def conditions(study: Study) -> dict[str, Condition]:
+    desks = backgrounds(study)
 
+    def photo(printer: Printer, size: float) -> Edit:
+        return lambda rgb, rng: photograph_print(rgb, size, printer, rng, backgrounds=desks).pixels
 
-CONDITIONS = {
-    f"{printer}-{size}cm-{stamp}": _condition(setting, printer, size, stamp)
-    for stamp, setting in SETTINGS.items()
-    for printer in PRINTERS
-    for size in SIZES
-} | {"unstamped": replace(_condition(Setting("print", 0), "laser", 3, ""), place=None)}
+    return {
+        f"{printer}-{size}cm-{stamp}": Condition(
+            setting, photo(printer, size), Place(printer, _AXIS, size, stamp)
+        )
+        for stamp, setting in SETTINGS.items()
+        for printer in PRINTERS
+        for size in SIZES
+    } | {"unstamped": Condition(Setting("print", 0), photo("laser", 3))}
 
 
 def run(study: Study) -> Results:
-    study.refuse("styles", "medium", "message_bytes")
+    study.allow(*COMPARING, "conditions", "backgrounds")
+    table = conditions(study)
     patterns = [p for one in study.conditions for p in (DOCSAFE if one == "docsafe" else [one])]
-    chosen = {name: CONDITIONS[name] for name in select(patterns, CONDITIONS, "condition")}
+    chosen = {name: table[name] for name in select(patterns, table, "condition")}
     results = measure(study, contenders(study, stamp_method_names(), [DEFAULT_METHOD]), chosen)
     return replace(results, notes=[NOTE, *results.notes])

@@ -20,8 +20,10 @@ from underprint.files import check_writable, write_whole
 PROTOCOLS = {
     "quality": "how well each method keeps the cover and returns the secret",
     "stylized": "whether the secret survives when the carrier is repainted",
-    "robustness": "bit and string accuracy of screen stamps after each edit",
+    "robustness": "bit and string accuracy of stamps after each edit",
     "print": "bit and string accuracy of print stamps, from simulated prints",
+    "finding": "how often and how exactly a picture is found in a simulated scene",
+    "embedding": "the coded method's payload, as a share of the bound's",
     "ablation": "train each variant of a recipe, and score it",
 }
 

@@ -7,7 +7,7 @@ from underprint.evaluation.contenders import Contender, contenders
 from underprint.evaluation.hiding_trials import measure
 from underprint.evaluation.results import Results
 from underprint.evaluation.samples import paintings
-from underprint.evaluation.study import Study
+from underprint.evaluation.study import COMPARING, Study
 from underprint.hiding import DEFAULT_METHOD, hiding_method_names
 from underprint.hiding.registry import styled_method_names
 
@@ -15,7 +15,7 @@ _ALWAYS_PAINTED = ("stylestega",)
 
 
 def run(study: Study) -> Results:
-    study.refuse("conditions", "medium", "message_bytes")
+    study.allow(*COMPARING, "styles")
     chosen = contenders(study, hiding_method_names(), [DEFAULT_METHOD], _fitting(study))
     check(study, chosen)
     return measure(study, chosen)

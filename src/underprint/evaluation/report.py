@@ -68,7 +68,8 @@ def _role(key: str) -> str:
 
 
 def _columns(rows: list[Row]) -> list[str]:
-    return list(dict.fromkeys(key for row in rows for key in row))
+    """In the order of the fullest row."""
+    return list(dict.fromkeys(key for row in sorted(rows, key=len, reverse=True) for key in row))
 
 
 def _heading(key: str) -> str:
@@ -81,7 +82,7 @@ def _cell(value: Any, key: str) -> str:
         return "–" if value is None else str(value)
     if math.isinf(value):
         return "∞"
-    if key.endswith("accuracy"):
+    if key.endswith(("accuracy", "share")):
         return f"{value:.1%}"
     fine = {"ssim", "lpips", "flip", "colorhisto"} & set(key.split("_"))
     coarse = {"psnr", "apd", "rmse", "capacity", "minutes", "fidtv"} & set(key.split("_"))

@@ -14,7 +14,7 @@ from underprint.evaluation.contenders import contenders
 from underprint.evaluation.results import Results
 from underprint.evaluation.stamp_plots import Place
 from underprint.evaluation.stamps import Condition, Setting, measure
-from underprint.evaluation.study import Study, select
+from underprint.evaluation.study import COMPARING, Study, select
 from underprint.stamping import DEFAULT_METHOD, stamp_method_names
 
 # `--only docsafe`: the digital tests of the DocSafe paper.
@@ -82,7 +82,7 @@ def _at(edit: Callable[[Pixels, Any, Generator], Pixels], value: float) -> edits
 
 
 def run(study: Study) -> Results:
-    study.refuse("styles")
+    study.allow(*COMPARING, "conditions", "medium", "message_bytes")
     table = conditions(Setting(study.medium or "screen", study.message_bytes or 32))
     patterns = [p for one in study.conditions for p in (DOCSAFE if one == "docsafe" else [one])]
     chosen = {name: table[name] for name in select(patterns, table, "condition")}

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -11,12 +12,14 @@ import numpy as np
 from PIL import Image
 
 from underprint.arrays import Pixels
+from underprint.channels.edits import resize
 from underprint.errors import InputError
 from underprint.evaluation.study import Study
 from underprint.pictures import load
 from underprint.pictures.folders import files_under
 from underprint.styling import Style
 
+MOST_BACKGROUNDS, BACKGROUND_SIDE = 64, 1024
 Sample = tuple[str, Pixels]  # a name within the folder, and H×W×3
 
 log = logging.getLogger(__name__)
@@ -24,19 +27,22 @@ log = logging.getLogger(__name__)
 
 def samples(study: Study) -> Iterator[Sample]:
     """Each readable picture, up to the limit, opened only when it is reached."""
-    return islice(_readable(study), study.limit)
+    sample = None
+    for sample in islice(_readable(study), study.limit):
+        yield sample
+    if sample is None:
+        raise InputError(f"{study.data} holds no readable picture; name a folder of pictures")
 
 
 def pairs(study: Study, size: int) -> Iterator[tuple[Sample, Sample]]:
     """Covers and secrets: each picture's central square hides the next one's, in a ring."""
     squares = ((name, central_square(pixels, size)) for name, pixels in samples(study))
-    first = cover = next(squares, None)
+    first = cover = next(squares)
     for secret in squares:
-        assert cover is not None
         yield cover, secret
         cover = secret
-    if first is None or cover is None or cover is first:
-        raise InputError(f"a pair takes two readable pictures, and {study.data} gave fewer")
+    if cover is first:
+        raise InputError(f"a pair takes two readable pictures, and {study.data} gave one")
     yield cover, first
 
 
@@ -45,13 +51,20 @@ def paintings(study: Study) -> Iterator[tuple[str, Style]]:
     assert study.styles is not None
     folder = replace(study, data=study.styles, limit=None)
     while True:
-        name = None
-        for name, pixels in samples(folder):
-            yield name, Style(load(pixels))
-        if name is None:
-            raise InputError(
-                f"{study.styles} holds no readable picture; name a folder of paintings"
-            )
+        yield from ((name, Style(load(pixels))) for name, pixels in samples(folder))
+
+
+def backgrounds(study: Study) -> list[Pixels]:
+    """Some of `study.backgrounds`, small enough to be held together."""
+    if study.backgrounds is None:
+        return []
+    folder = replace(study, data=study.backgrounds, limit=MOST_BACKGROUNDS)
+    return [resize(p, min(1, BACKGROUND_SIDE / max(p.shape))) for _, p in samples(folder)]
+
+
+def generator(study: Study, picture: str, purpose: object) -> np.random.Generator:
+    """Every method meets the same draws, whichever other pictures and conditions are run."""
+    return np.random.default_rng([study.seed, zlib.crc32(ascii((picture, purpose)).encode())])
 
 
 def central_square(pixels: Pixels, size: int) -> Pixels:

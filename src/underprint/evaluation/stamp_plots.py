@@ -39,14 +39,14 @@ def accuracy_curves(summary: list[Row], places: Mapping[str, Place]) -> list[Plo
 def accuracy_bars(summary: list[Row], by: str) -> list[Plot]:
     """String and bit accuracy under each condition, for each value of the column `by`."""
     plots = []
-    for key, y_range in _ACCURACIES.items():
+    for key in _ACCURACIES:
         series: dict[str, list[tuple[str, float]]] = {}
         for row in summary:
             if key in row:
                 series.setdefault(row[by], []).append((row["condition"], 100 * row[key]))
         if 0 < max(map(len, series.values()), default=0) <= MOST_BARS:
             plots.append(
-                Plot(_label(key), "Condition", f"{_label(key)}, %", series, "bar", y_range)
+                Plot(_label(key), "Condition", f"{_label(key)}, %", series, "bar", (0, 100))
             )
     return plots
 

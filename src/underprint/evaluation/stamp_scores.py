@@ -21,6 +21,7 @@ def score(study: Study, models: Sequence[Contender]) -> Results:
     edits = robustness.conditions(Setting(medium))
     conditions = {name: edits[name] for name in EDITS}
     if medium == "print":
-        conditions |= {f"laser-{cm}cm": printing.CONDITIONS[f"laser-{cm}cm-32B"] for cm in PRINTS}
+        prints = printing.conditions(study)
+        conditions |= {f"laser-{cm}cm": prints[f"laser-{cm}cm-32B"] for cm in PRINTS}
     results = measure(study, models, conditions, read_back=False)
     return replace(results, notes=[*results.notes, *[printing.NOTE] * (medium == "print")])

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,7 +18,7 @@ from underprint.evaluation.contenders import Contender
 from underprint.evaluation.gauge import Gauge, Original
 from underprint.evaluation.hiding_views import residual
 from underprint.evaluation.results import Panel, Results, Row, Sheet
-from underprint.evaluation.samples import central_square, samples
+from underprint.evaluation.samples import central_square, generator, samples
 from underprint.evaluation.stamp_plots import Place, accuracy_bars, accuracy_curves
 from underprint.evaluation.study import Study
 from underprint.pictures import load
@@ -78,8 +77,6 @@ def measure(
                 rows += bench.trials(_Job(label, method, setting, name, index, original), channels)
         if index % 10 == 9:
             log.info("%d pictures measured", index + 1)
-    if not rows:
-        raise InputError(f"{study.data} has no readable picture")
     summary = [
         _summary(rows, label, name, bench.gauge, condition.setting)
         for label in methods
@@ -88,8 +85,14 @@ def measure(
     places = {name: condition.place for name, condition in conditions.items() if condition.place}
     plots = [*accuracy_curves(summary, places), *accuracy_bars(summary, "method")]
     sizes = f"central squares at {study.size}×{study.size}" if study.size else "at their own sizes"
-    notes = [f"{index + 1} pictures, {sizes}.", *NOTES, *bench.gauge.notes()]
-    return Results(rows, summary, plots, [Sheet("The first picture", bench.shown)], notes)
+    notes = [f"The pictures were {sizes}.", *NOTES, *bench.gauge.notes()]
+    return Results(
+        rows,
+        summary,
+        plots,
+        [Sheet("The first picture", bench.shown)] if bench.shown else [],
+        notes,
+    )
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,7 @@ class _Bench:
     shown: dict[str, list[Panel]] = field(default_factory=dict)
 
     def trials(self, job: _Job, channels: Mapping[str, Edit]) -> list[Row]:
-        rng, key = self._generator(job, job.setting), stamp_key(None)
+        rng, key = generator(self.study, job.name, job.setting), stamp_key(None)
         message = rng.bytes(min(job.setting.message_bytes, job.method.seal.capacity))
         about = {"method": job.label, "picture": job.name, "bytes": len(message)}
         saved, look = job.original.pixels, {}
@@ -128,7 +131,7 @@ class _Bench:
         signs = 1 - 2.0 * job.method.seal.encode(message, key) if message else None
         rows = []
         for count, (name, channel) in enumerate(channels.items()):
-            received = channel(saved, self._generator(job, name))
+            received = channel(saved, generator(self.study, job.name, name))
             attempt = search(job.method, Scene(received), key)
             outcome = {None: "nothing", message: "exact"}.get(attempt.message, "wrong")
             row: Row = {**about, "condition": name, "outcome": outcome}
@@ -156,11 +159,6 @@ class _Bench:
             ("Residual ×10", residual(original, stamped, 10)),
         ]
         return self.shown[heading]
-
-    def _generator(self, job: _Job, purpose: object) -> np.random.Generator:
-        """Every method meets the same draws, whichever other conditions are run."""
-        label = ascii((job.name, purpose)).encode()
-        return np.random.default_rng([self.study.seed, zlib.crc32(label)])
 
 
 def _mask(setting: Setting, pixels: Pixels, rng: np.random.Generator) -> Pixels | None:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from underprint.errors import InputError
 
+# The fields that every protocol which compares methods uses.
+COMPARING = ("methods", "weights", "size", "figures", "lpips_limit")
 _OPTIONS = {"methods": "method", "conditions": "only", "medium": "for", "message_bytes": "bytes"}
 
 
@@ -38,6 +40,8 @@ class Study:
     """The edits, prints or variants to try."""
     styles: Path | None = None
     """A folder of paintings, to use each in turn."""
+    backgrounds: Path | None = None
+    """A folder of photos, for the desks and the other pictures in simulated scenes."""
     size: int | None = None
     """The side to which each picture's central square is resized."""
     figures: tuple[str, ...] = ()
@@ -47,11 +51,11 @@ class Study:
     message_bytes: int | None = None
     ablation: Ablation | None = None
 
-    def refuse(self, *fields: str) -> None:
-        """An option that a protocol has no use for must not seem to have worked."""
-        for field in fields:
-            if getattr(self, field):
-                option = _OPTIONS.get(field, field.replace("_", "-"))
+    def allow(self, *used: str) -> None:
+        """Refuse any other option, which would only seem to have worked."""
+        for name, value in vars(self).items():
+            if value and name not in ("data", "seed", "limit", *used):
+                option = _OPTIONS.get(name, name.replace("_", "-"))
                 raise InputError(f"this protocol takes no --{option}; leave it out")
 
 

@@ -7,13 +7,13 @@ from underprint.evaluation.contenders import contenders
 from underprint.evaluation.hiding_trials import measure
 from underprint.evaluation.metrics import METRICS
 from underprint.evaluation.results import Results
-from underprint.evaluation.study import Study
+from underprint.evaluation.study import COMPARING, Study
 from underprint.hiding import hiding_method_names
 from underprint.hiding.registry import styled_method_names
 
 
 def run(study: Study) -> Results:
-    study.refuse("conditions", "medium", "message_bytes")
+    study.allow(*COMPARING, "styles")
     if study.styles is None:
         raise InputError("the stylized protocol needs paintings; name a folder with --styles")
     names = hiding_method_names()

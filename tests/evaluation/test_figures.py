@@ -1,0 +1,85 @@
+from pathlib import Path
+
+import huggingface_hub
+import numpy as np
+import pytest
+import scipy.linalg
+import torch
+from skimage import metrics as reference
+
+from underprint import InputError
+from underprint.evaluation import Study
+from underprint.evaluation.gauge import Gauge, Original
+from underprint.evaluation.metrics import METRICS, frechet_distance
+from underprint.training import lpips, perception
+from underprint.training.nets.vgg import VGG, Vgg
+
+
+@pytest.fixture
+def unloaded():
+    lpips._load.cache_clear()
+    yield
+    lpips._load.cache_clear()
+
+
+def test_the_metrics_agree_with_scikit_image(cat):
+    a = cat[:80, :120]
+    b = (a + np.random.default_rng(0).normal(0, 9, a.shape)).clip(0, 255).astype(np.uint8)
+    expected = {
+        "psnr": reference.peak_signal_noise_ratio(a, b),
+        "ssim": reference.structural_similarity(
+            a, b, channel_axis=2, gaussian_weights=True, use_sample_covariance=False
+        ),
+        "apd": np.abs(a.astype(float) - b).mean(),
+        "rmse": reference.mean_squared_error(a, b) ** 0.5,
+    }
+    assert {name: metric(a, b) for name, metric in METRICS.items()} == pytest.approx(expected)
+    assert [metric(a, a) for metric in METRICS.values()] == pytest.approx([np.inf, 1, 0, 0])
+
+
+@pytest.mark.parametrize("count", [5, 40])
+def test_the_frechet_distance_agrees_with_its_formula(count):
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(0, 1, (count, 8)), rng.normal(0.5, 2, (count, 8))
+    first, second = np.cov(a.T), np.cov(b.T)
+    roots = np.sqrt(scipy.linalg.eigvals(first @ second)).real.sum()
+    expected = np.sum((a.mean(0) - b.mean(0)) ** 2) + np.trace(first + second) - 2 * roots
+    assert frechet_distance(a, b) == pytest.approx(expected)
+    assert frechet_distance(a, a) == pytest.approx(0, abs=1e-9)
+
+
+def test_lpips_sees_an_original_once_and_stops_at_its_limit(monkeypatch, unloaded, cat):
+    torch.manual_seed(0)
+    network = Vgg(VGG["vgg16"], "zeros").requires_grad_(False)
+    monkeypatch.setattr(lpips, "pretrained", lambda *_, **__: network)
+    gauge = Gauge(Study(Path(), figures=("lpips",), lpips_limit=1))
+    passes = []
+    network.register_forward_hook(lambda *_: passes.append(1))
+    a, b = cat[100:132, 100:132], cat[132:164, 100:132]
+    original = Original(a)
+    rows = [gauge.compare(original, *trial, "group") for trial in ((b, 0), (a, 0), (b, 1))]
+    assert len(passes) == 3
+    expected = lpips.lpips(*(torch.tensor(x).permute(2, 0, 1)[None] / 255 for x in (a, b))).item()
+    assert [row.get("lpips") for row in rows] == [pytest.approx(expected, rel=1e-4), 0, None]
+    assert "LPIPS was taken on the first 1 only." in gauge.notes()
+
+
+@pytest.mark.parametrize("figure", ["lpips", "fidtv"])
+def test_weights_that_cannot_be_fetched_are_told_before_the_work(monkeypatch, unloaded, figure):
+    def offline(*_, **__):
+        raise huggingface_hub.errors.LocalEntryNotFoundError("offline")
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
+    with pytest.raises(InputError, match=f"leave {figure} out of --figures"):
+        Gauge(Study(Path(), figures=(figure,)))
+    assert figure not in Gauge(Study(Path())).names
+
+
+def test_inception_features_give_the_right_imagenet_class(coffee):
+    try:
+        features = perception.InceptionFeatures()
+    except InputError:
+        pytest.skip("the model hub cannot be reached")
+    weights = features._network._weights
+    scores = weights["fc.weight"].cpu() @ torch.tensor(features(coffee)) + weights["fc.bias"].cpu()
+    assert scores.softmax(0)[967] > 0.9  # espresso

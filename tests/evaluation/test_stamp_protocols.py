@@ -1,0 +1,74 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from underprint.evaluation import Study, robustness
+from underprint.evaluation import print as printing
+from underprint.evaluation.stamps import Setting
+from underprint.evaluation.study import select
+from underprint.models.model import SHIPPED
+
+
+@pytest.fixture
+def run(command, tmp_path, astronaut, cat):
+    (tmp_path / "photos").mkdir()
+    Image.fromarray(astronaut[::2, ::2]).save(tmp_path / "photos/a.png")
+
+    def run(protocol, *arguments, by="condition"):
+        result = command(
+            "evaluate", protocol, "--data", "photos", "--out", "o", "--json", *arguments
+        )
+        assert result.status == 0, result.err
+        return {row[by]: row for row in map(json.loads, result.out.splitlines())}
+
+    return run
+
+
+def test_bit_accuracy_falls_with_damage_and_a_refusal_is_a_lost_message(run):
+    Image.new("RGB", (300, 8)).save("photos/sliver.png")
+    only = [word for name in ("clean", "jpeg-[15]0", "unstamped") for word in ("--only", name)]
+    rows = run("robustness", *only, "--bytes", 8, "--figures", "psnr", "--svg")
+    clean, mild, harsh = (rows[name]["bit_accuracy"] for name in ("clean", "jpeg-50", "jpeg-10"))
+    assert 1 >= clean >= mild > harsh > 0.45 and clean > 0.75
+    assert [rows["clean"][key] for key in ("string_accuracy", "exact", "refused")] == [0.5, 1, 1]
+    assert rows["unstamped"]["wrong"] == 0 and "string_accuracy" not in rows["unstamped"]
+    assert Path("o/robustness-bit-accuracy-jpeg.svg").read_text().startswith("<?xml")
+
+
+def test_an_ablation_scores_a_finished_stamp_model(run):
+    Path("r.toml").write_text('extends = "modem-screen"\n[variants]\nshipped = []')
+    shutil.copytree(SHIPPED / "modem-screen", "o/shipped-0")
+    rows = run("ablation", "--recipe", "r.toml", "--only", "shipped", "--figures", "psnr")
+    assert rows["clean"]["string_accuracy"] == 1
+    assert rows["clean"]["psnr"] > 35 and rows["jpeg-50"]["bit_accuracy"] > 0.7
+
+
+def test_the_docsafe_conditions_are_the_papers():
+    edits = robustness.conditions(Setting("print"))
+    assert len(select(robustness.DOCSAFE, edits, "condition")) == 14
+    assert len(select(printing.DOCSAFE, printing.conditions(Study(Path())), "condition")) == 8
+
+    def edited(name, pixels):
+        return edits[name].channel(pixels, np.random.default_rng(0))
+
+    grey = np.full((200, 300, 3), 128, np.uint8)
+    assert edited("sigma-0.08", grey).std() == pytest.approx(0.08 * 255, rel=0.02)
+    assert edited("side-60px", grey).shape == (60, 90, 3)
+    assert [edited(name, grey)[0, 0, 0] for name in ("stops-1", "stops+1")] == [92, 176]
+
+
+def test_a_picture_is_found_in_a_screenshot(run):
+    row = run("finding", "--only", "screenshot", "--backgrounds", "photos", by="scene")[
+        "screenshot"
+    ]
+    assert row["top_five_share"] == 1 and row["median_error"] < 2
+
+
+def test_the_embedding_code_nears_the_bound_and_never_passes_it(run):
+    rows = run("embedding", "--size", 64, by="rate")
+    assert all(0.5 < row["share"] < 1.05 for row in rows.values())
+    assert 0.9 < rows[1.0]["share"] < 1
