@@ -3,15 +3,15 @@
 import logging
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import numpy as np
 import torch
 from accelerate import Accelerator
 
 from underprint.errors import InputError
+from underprint.training.batches import Batch, batches
 from underprint.training.data import Crops
 from underprint.training.export import export_task
 from underprint.training.muon import Muon
@@ -51,6 +51,8 @@ def train(
         trainer.resume(out)
     elif start:
         trainer.warm_start(start)
+    if not resuming:
+        trainer.task.prepare(trainer.crops)
     run, accelerator = trainer.run, trainer.accelerator
     accelerator.wait_for_everyone()  # all have looked at `out` before one writes to it
 
@@ -95,6 +97,7 @@ class Trainer:
             optimiser(groups, recipe.rate, recipe.betas, weight_decay=recipe.weight_decay)
         )
         self._bad_steps = 0
+        self._batches: Iterator[Batch] | None = None
 
     def resume(self, folder: Path) -> None:
         data = self.run.data
@@ -153,21 +156,23 @@ class Trainer:
         """Draw a batch and find its gradients, halving it until it fits in memory."""
         run, accelerator = self.run, self.accelerator
         while True:
-            # Seeded by step, so that a resumed run draws what an unbroken one would.
-            rng = np.random.default_rng([run.recipe.seed, accelerator.process_index, run.steps])
-            torch.manual_seed(int(rng.integers(1 << 62)))
             count = max(1, math.ceil(run.recipe.batch / accelerator.num_processes) >> run.halvings)
+            if self._batches is None:
+                seed = (run.recipe.seed, accelerator.process_index)
+                ahead = accelerator.device.type != "cpu"
+                self._batches = batches(self.task, self.crops, count, seed, run.steps, ahead)
             try:
-                return self._try_batch(rng, count)
+                return self._try_batch(*next(self._batches))
             except torch.OutOfMemoryError as error:
                 if count == 1:
                     raise InputError("one example overfills the GPU; set a smaller crop") from error
             self.task.zero_grad()
+            self._batches = None
             run.halvings += 1
             log.warning("out of GPU memory; the batch is now %d", count // 2)
 
-    def _try_batch(self, rng: np.random.Generator, count: int) -> dict[str, float]:
-        batch = self.task.draw(self.crops, rng, count)
+    def _try_batch(self, seed: int, batch: dict[str, torch.Tensor]) -> dict[str, float]:
+        torch.manual_seed(seed)
         batch = {name: value.to(self.accelerator.device) for name, value in batch.items()}
         with self.accelerator.autocast():
             result = self.task(self.run.progress, **batch)
@@ -190,8 +195,9 @@ class Trainer:
         self.run.steps += 1
         self.run.cpu_minutes += cpu * self.accelerator.num_processes
         self.run.wall_minutes += wall
-        # Time spent waiting for a busy core is not charged.
-        self.run.budget_minutes += min(cpu, wall)
+        # Time spent waiting for a busy core is not charged, but waiting for a GPU is.
+        on_cpu = self.accelerator.device.type == "cpu"
+        self.run.budget_minutes += min(cpu, wall) if on_cpu else wall
 
 
 def _is_vacant(folder: Path) -> bool:

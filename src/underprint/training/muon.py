@@ -1,5 +1,6 @@
 """Muon (Jordan et al., 2024), which trains small convolutional networks in far fewer steps."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -23,27 +24,42 @@ class Muon(torch.optim.AdamW):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            for weight in _matrices(group["params"]):
-                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-                momentum.lerp_(weight.grad, 1 - self.MOMENTUM)
-                update = _orthogonalise(weight.grad.lerp(momentum, self.MOMENTUM).flatten(1))
-                size = 0.2 * max(update.shape) ** 0.5
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(update.reshape(weight.shape), alpha=group["lr"] * size)
-                weight.grad = None
+            for weights in _matrices(group["params"]):
+                self._update(weights, group["lr"], group["weight_decay"])
         return super().step(closure)
 
+    def _update(self, weights: list[Any], rate: float, decay: float) -> None:
+        """Step weights of one shape together, since a GPU's time goes on launching kernels."""
+        for weight in weights:
+            if "momentum" not in self.state[weight]:
+                self.state[weight]["momentum"] = torch.zeros_like(weight)
+        momenta = [self.state[weight]["momentum"] for weight in weights]
+        gradients = [weight.grad for weight in weights]
+        torch._foreach_lerp_(momenta, gradients, 1 - self.MOMENTUM)
+        torch._foreach_lerp_(gradients, momenta, self.MOMENTUM)
+        updates = _orthogonalise(torch.stack(gradients).flatten(2))
+        size = 0.2 * max(updates.shape[1:]) ** 0.5
+        for weight, update in zip(weights, updates, strict=True):
+            weight.mul_(1 - rate * decay).sub_(update.reshape(weight.shape), alpha=rate * size)
+            weight.grad = None
 
-def _matrices(parameters: Iterable[nn.Parameter]) -> list[Any]:
-    return [p for p in parameters if p.grad is not None and p.ndim > 1 and min(p.shape[:2]) >= 8]
+
+def _matrices(parameters: Iterable[nn.Parameter]) -> Iterable[list[nn.Parameter]]:
+    """Those that are wide enough to orthogonalise, grouped by shape."""
+    shapes = defaultdict(list)
+    for weight in parameters:
+        if weight.grad is not None and weight.ndim > 1 and min(weight.shape[:2]) >= 8:
+            shapes[weight.shape].append(weight)
+    return shapes.values()
 
 
-def _orthogonalise(matrix: Tensor) -> Tensor:
-    """Push every singular value towards 1 with a quintic Newton–Schulz iteration."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return _orthogonalise(matrix.T).T
-    x = matrix / (matrix.norm() + 1e-12)
+def _orthogonalise(matrices: Tensor) -> Tensor:
+    """Push every singular value towards 1 with a quintic Newton–Schulz iteration: (n, a, b)."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalise(matrices.mT).mT
+    x = matrices / (torch.linalg.matrix_norm(matrices, keepdim=True) + 1e-12)
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+        gram = x @ x.mT
+        polynomial = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        x = torch.baddbmm(x, polynomial, x, beta=3.4445)
     return x

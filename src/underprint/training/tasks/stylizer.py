@@ -41,8 +41,6 @@ class AdainTask(Task):
         self.register_buffer("distilled", torch.tensor(False))
 
     def draw(self, crops: Crops, rng: np.random.Generator, count: int) -> dict[str, Tensor]:
-        if not self.distilled:
-            self._distil(crops)
         content = crops.draw(rng, count, self.crop, self.span)
         return {
             "content": content + self.strokes(content, rng),
@@ -86,7 +84,9 @@ class AdainTask(Task):
             "style": torch.stack([*map(losses.moment_distance, output[1:], style[1:])]).sum(),
         }
 
-    def _distil(self, crops: Crops) -> None:
+    def prepare(self, crops: Crops) -> None:
+        if self.distilled:
+            return
         rng = np.random.default_rng(0)  # every process must fit the same encoder
         sample = [
             part.draw(rng, self.samples // 2, 96, (0.2, 0.6)) for part in (crops, crops.paintings)
