@@ -14,6 +14,15 @@ from underprint.pictures import Picture
 FRACTION = 64  # a residual is enlarged in fixed point, with this many steps to a level
 
 
+def unit_residual(residual: Floats, grey: bool, mask: Pixels | None) -> Floats:
+    """An RGB residual in the picture's channels, with a mean square of 1 where the mask is open."""
+    if grey:
+        residual = residual @ np.array([[0.299], [0.587], [0.114]], np.float32)
+    open_area = None if mask is None else cv2.resize(mask, residual.shape[1::-1])
+    power = np.mean(cv2.mean(residual * residual, open_area)[: residual.shape[2]])
+    return residual / np.float32(np.sqrt(power) + 1e-6)
+
+
 def add_residuals(colour: Pixels, residuals: Sequence[Floats], mask: Pixels | None) -> Pixels:
     """Enlarge residuals (8-bit levels) to the picture's size, weigh them by the mask, and add."""
     if not residuals:

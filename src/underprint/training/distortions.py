@@ -53,6 +53,12 @@ def resample(pictures: Tensor, size: int, blur: Tensor | None = None, jitter: fl
     return weights() @ pictures @ weights().mT
 
 
+def turned(*batches: Tensor) -> list[Tensor]:
+    """All under one random quarter turn or mirror image."""
+    turns, mirrored = int(torch.randint(4, ())), bool(torch.randint(2, ()))
+    return [(batch.mT if mirrored else batch).rot90(turns, (2, 3)) for batch in batches]
+
+
 def desaturate(pictures: Tensor, amount: Tensor) -> Tensor:
     return pictures + amount * (mix_colours(pictures, YCBCR[:1]) - pictures)
 

@@ -12,14 +12,23 @@ from underprint.training.nets.vgg import Vgg, pretrained
 
 # The authors' channel weights; their licence is in lpips-vgg.LICENSE.
 _WEIGHTS = Path(__file__).with_name("lpips-vgg.safetensors")
+LEVELS = 5
 
 
-def lpips(ours: Tensor, target: Tensor) -> Tensor:
-    """The mean distance between pictures (N, 3, H, W) in [0, 1]."""
-    network, weights = _load(ours.device)
-    levels = zip(network(ours, tap=-1), network(target, tap=-1), weights, strict=True)
-    gaps = [F.conv2d((F.normalize(a) - F.normalize(b)).square(), w).mean() for a, b, w in levels]
-    return torch.stack(gaps).sum()
+def lpips(ours: Tensor, target: Tensor, levels: int = LEVELS) -> Tensor:
+    """The mean distance between pictures (N, 3, H, W) in [0, 1], over VGG's first `levels`."""
+    return feature_distance(lpips_features(ours, levels), lpips_features(target, levels))
+
+
+def lpips_features(pictures: Tensor, levels: int = LEVELS) -> list[Tensor]:
+    network, _ = _load(pictures.device)
+    return [F.normalize(level) for level in network(pictures, tap=-1, levels=levels)]
+
+
+def feature_distance(ours: list[Tensor], target: list[Tensor]) -> Tensor:
+    _, weights = _load(ours[0].device)
+    levels = zip(ours, target, weights, strict=False)
+    return torch.stack([F.conv2d((a - b).square(), w).mean() for a, b, w in levels]).sum()
 
 
 @cache  # apart from any task, so that checkpoints do not hold VGG

@@ -15,7 +15,7 @@ from underprint.stamping.method import Stamp
 from underprint.stamping.modem import tile
 from underprint.stamping.modem.layers import Layer, plan_layers
 from underprint.stamping.modem.networks import Networks, View
-from underprint.stamping.residual import add_residuals, shrink
+from underprint.stamping.residual import add_residuals, shrink, unit_residual
 from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.trials import TRIAL_SIDE
 
@@ -57,7 +57,9 @@ def _draw(
     def shape(loud: bool) -> Floats:
         # The modulator shuns detail that would drown the usual level. A loud stamp need not.
         residual = networks.modulate(scene, view, chips, detail=0.5 if loud else 1)
-        return _unit_residual(residual, picture.is_grey, mask)
+        # At two pixels a chip, as in training.
+        residual = np.asarray(cv2.resize(residual, None, None, 2, 2, cv2.INTER_LANCZOS4), "f4")
+        return unit_residual(residual, picture.is_grey, mask)
 
     def residual_at(level: float) -> Floats:
         return level * shape(layer.medium == "screen" and level > LOUD)
@@ -72,13 +74,3 @@ def _draw(
     level, snr = choose_level(snr_at, layer.snr, layer.levels)
     # Whoever asks for a fainter stamp accepts the risk, and a stronger one may save the day.
     return residual_at(level), snr_at(level, stamp.strength) if stamp.strength > 1 else snr
-
-
-def _unit_residual(residual: Floats, grey: bool, mask: Pixels | None) -> Floats:
-    """At two pixels a chip, as in training, and at level 1."""
-    if grey:
-        residual = residual @ np.array([0.299, 0.587, 0.114], np.float32)
-    residual = np.atleast_3d(cv2.resize(residual, None, None, 2, 2, cv2.INTER_LANCZOS4))
-    open_area = None if mask is None else cv2.resize(mask, residual.shape[1::-1])
-    power = np.mean(cv2.mean(residual * residual, open_area)[: residual.shape[2]])
-    return residual / np.float32(np.sqrt(power) + 1e-6)

@@ -35,10 +35,10 @@ class Vgg(nn.Module):
                 layers.append(nn.Conv2d(previous, width, 3, 1, 1, padding_mode=padding))
                 previous = width
 
-    def forward(self, picture: Tensor, tap: int = 0) -> list[Tensor]:
+    def forward(self, picture: Tensor, tap: int = 0, levels: int | None = None) -> list[Tensor]:
         """One activation a level: relu1_1, relu2_1, ... by default, the last of each for -1."""
         x, taps = self.scaling(picture), []
-        for depth, level in enumerate(self.levels):
+        for depth, level in enumerate(self.levels[:levels]):
             x = _pool(x) if depth else x
             activations = [x := F.relu(convolution(x), inplace=True) for convolution in level]
             taps.append(activations[tap])

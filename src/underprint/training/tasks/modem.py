@@ -1,6 +1,7 @@
 """Train the stamp's modem for one medium: the clearest chips that a visibility budget allows."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 import torch
@@ -9,7 +10,7 @@ from torch.nn import functional as F
 
 from underprint.training import distortions
 from underprint.training.data import Crops
-from underprint.training.distortions import chance, mix_colours, resample, uniform
+from underprint.training.distortions import chance, mix_colours, resample, turned, uniform
 from underprint.training.nets.modem import Demodulator, Modulator
 from underprint.training.tasks import Export, Task
 
@@ -31,17 +32,16 @@ class ModemTask(Task):
         colour_cost: float,
         knee: float,
         span: tuple[float, float],
-        width: int = 24,
-        context: int = 32,
-        depths: tuple[int, int] = (2, 3),
+        modulator: Mapping[str, int],
+        demodulator: Mapping[str, int],
     ) -> None:
         super().__init__()
         self.printed_share, self.monochrome_share = printed_share, monochrome_share
         self.rms = 255 * 10 ** (-psnr / 20)
         self.colour_error, self.flat_cost, self.colour_cost = colour_error, flat_cost, colour_cost
         self.knee, self.span = knee, span
-        self.modulator = Modulator(width, context, depths[0])
-        self.demodulator = Demodulator(width, context, depths[1])
+        self.modulator = Modulator(**modulator)
+        self.demodulator = Demodulator(**demodulator)
 
     def draw(self, crops: Crops, rng: np.random.Generator, count: int) -> dict[str, Tensor]:
         printed = rng.random() < self.printed_share
@@ -74,7 +74,7 @@ class ModemTask(Task):
         # The reader's own resampling is a little soft, and its alignment a little off.
         received = resample(received, 2 * CHIPS, uniform(bits, 0.2, 0.48), jitter=0.14)
         # The first look at a stamp is at any angle, so the two networks may share no direction.
-        received, chips = _turned(received, chips)
+        received, chips = turned(received, chips)
         estimate = self.demodulator(_channels_last(received)).float()
         # Not cross-entropy on the bits, which would teach the modulator to drop the pilot.
         explained = (chips.square() - (estimate - chips).square()).mean((1, 2, 3))
@@ -108,12 +108,6 @@ class ModemTask(Task):
             "modulator": Export(self.modulator, {"frame": frame, "chips": chips}),
             "demodulator": Export(self.demodulator, {"frame": frame}),
         }
-
-
-def _turned(*batches: Tensor) -> list[Tensor]:
-    """All under one random quarter turn or mirror image."""
-    turns, mirrored = int(torch.randint(4, ())), bool(torch.randint(2, ()))
-    return [(batch.mT if mirrored else batch).rot90(turns, (2, 3)) for batch in batches]
 
 
 def _channels_last(batch: Tensor) -> Tensor:

@@ -1,0 +1,1 @@
+"""DocSafe's networks (IEEE Access 14, 2026). Every default is the paper's size."""
