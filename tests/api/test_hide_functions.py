@@ -48,7 +48,7 @@ def test_a_conversion_of_the_hidden_picture_is_noted(cover):
         ({"data": b"x", "name": 3}, "name"),
         ({"data": b"x", "password": ""}, "empty"),
         ({"data": b"x", "password": b"bytes"}, "password"),
-        ({"data": b"x", "format": "jpeg"}, "lossy"),
+        ({"data": b"x", "format": "gif"}, "cannot write"),
     ],
 )
 def test_bad_arguments_raise_input_error(cover, arguments, cause):

@@ -83,7 +83,7 @@ def test_a_conversion_is_noted_on_stderr(command):
         ("hide cover.png --text x", "Missing option"),
         ("hide cover.png --text x -o out.png --password x", "No such option"),
         ("hide cover.png --text x -o out.png --method magic", "magic"),
-        ("hide cover.png --text x -o out.jpg", "lossy"),
+        ("hide cover.png --text x -o out.jpg --survive-jpeg 7", "20 to 100"),
         ("hide cover.png --text x -o cover.png", "--force"),
         ("hide cover.png --text x -o nowhere/out.png", "does not exist"),
         ("hide cover.png --file missing -o out.png", "missing: No such file"),

@@ -7,7 +7,9 @@ from pathlib import Path
 from underprint.api.arguments import as_bytes, check_credential
 from underprint.errors import InputError
 from underprint.hiding import DEFAULT_METHOD, HidingMethod, Secret, hiding_method
-from underprint.pictures import Picture, PictureLike, check_format, load
+from underprint.hiding.jpeg.in_place import InPlace
+from underprint.hiding.jpeg.resavable import Resavable
+from underprint.pictures import Picture, PictureLike, check_format, load, means_jpeg
 from underprint.styling import Style
 
 
@@ -22,6 +24,7 @@ def hide(
     style: PictureLike | None = None,
     strength: float = 1.0,
     format: str = "png",
+    survive_jpeg: int | None = None,
     weights: str | os.PathLike[str] | None = None,
 ) -> Picture:
     """Hide a picture (`image`), or else a file's bytes or a text (`data`), in `cover`.
@@ -29,6 +32,9 @@ def hide(
     `data` comes back exact, under `name`; `image` is re-encoded if it must be. `password=None`
     goes without. `format` is the one you will save in: if it cannot hold the result, the refusal
     comes now, before the work. `weights` is a folder that `underprint train` made.
+
+    With `format="jpeg"` the secret is in the JPEG file's coefficients, and not in the pixels alone.
+    With `survive_jpeg`, it is in both, and outlasts a JPEG re-save at that quality or above.
 
     With a painting as `style`, the result is the cover as `stylize` paints it at this `strength`,
     and the default method hides in its grain.
@@ -38,13 +44,15 @@ def hide(
     if style is None and strength != 1:
         raise InputError("a strength is that of a style; name a painting, or leave it out")
     styled = None if style is None else Style(load(style), strength)
-    hider = _method(method, weights, password, styled)
+    picture = load(cover)
+    hider = hider_for(picture, format, survive_jpeg, method, weights, styled)
+    _check_password(hider, password)
     secret = _secret(image, data, name)
     if secret.picture is None and not hider.exact:
         raise InputError(
             f"the {hider.name} method hides only pictures; use {DEFAULT_METHOD} for a file or text"
         )
-    carrier = hider.hide(_cover(cover, format, styled), secret, password)
+    carrier = hider.hide(picture, secret, password)
     if secret.picture is None:
         return carrier
     conversions = (f"hidden picture: {note}" for note in secret.picture.notes)
@@ -63,32 +71,59 @@ def reveal(
     Only the learned methods need naming. The secret's `name` was chosen by whoever hid it, so do
     not use it as a path unchecked.
     """
-    return _method(method or DEFAULT_METHOD, weights, password).reveal(load(picture), password)
+    hider = _method(method or DEFAULT_METHOD, weights)
+    _check_password(hider, password)
+    return hider.reveal(load(picture), password)
 
 
-def capacity(cover: PictureLike, *, format: str = "png", style: PictureLike | None = None) -> int:
-    """The size in bytes of the largest file that is sure to fit in `cover`, or in its grain."""
-    styled = None if style is None else Style(load(style))
-    return hiding_method(DEFAULT_METHOD, style=styled).capacity(_cover(cover, format, styled))
+def capacity(
+    cover: PictureLike,
+    *,
+    format: str = "png",
+    survive_jpeg: int | None = None,
+    style: PictureLike | None = None,
+) -> int:
+    """The size in bytes of the largest file that `hide` is sure to fit, with these options."""
+    picture, styled = load(cover), None if style is None else Style(load(style))
+    return hider_for(picture, format, survive_jpeg, DEFAULT_METHOD, None, styled).capacity(picture)
+
+
+def hider_for(
+    cover: Picture,
+    format: str,
+    survive_jpeg: int | None,
+    method: str,
+    weights: str | os.PathLike[str] | None,
+    style: Style | None,
+) -> HidingMethod:
+    """The method that makes this kind of carrier, or a quick refusal."""
+    hider = _method(method, weights, style)
+    is_plain = method == DEFAULT_METHOD and style is None
+    if survive_jpeg is not None:
+        if not is_plain:
+            raise InputError(
+                f"only the {DEFAULT_METHOD} method, without a style, can survive JPEG; use that"
+            )
+        hider = Resavable(survive_jpeg)
+    elif is_plain and means_jpeg(format):
+        hider = InPlace()
+    lossless = not (is_plain and means_jpeg(format))
+    check_format(cover if style is None else style.outline(cover), format, lossless=lossless)
+    return hider
 
 
 def _method(
-    name: str,
-    weights: str | os.PathLike[str] | None,
-    password: str | None,
-    style: Style | None = None,
+    name: str, weights: str | os.PathLike[str] | None, style: Style | None = None
 ) -> HidingMethod:
+    return hiding_method(name, None if weights is None else Path(weights), style)
+
+
+def _check_password(hider: HidingMethod, password: str | None) -> None:
     check_credential(password, "password")
-    method = hiding_method(name, None if weights is None else Path(weights), style)
-    if password is not None and not method.encrypts:
-        raise InputError(f"the {name} method cannot encrypt; pass password=None to go without")
-    return method
-
-
-def _cover(source: PictureLike, format: str, style: Style | None) -> Picture:
-    cover = load(source)
-    check_format(cover if style is None else style.outline(cover), format, lossless=True)
-    return cover
+    if password is not None and not hider.encrypts:
+        raise InputError(
+            f"the {hider.name} method cannot encrypt; pass password=None to go without"
+        )
 
 
 def _secret(image: PictureLike | None, data: bytes | str | None, name: str | None) -> Secret:

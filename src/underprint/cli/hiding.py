@@ -31,6 +31,12 @@ _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 _style_option = click.option(
     "--style", type=_FILE, metavar="PAINTING", help="Repaint the cover, as `stylize` does."
 )
+_survive_option = click.option(
+    "--survive-jpeg",
+    type=int,
+    metavar="QUALITY",
+    help="Outlast a JPEG re-save at this quality or above, but not a resize.",
+)
 
 
 @click.command(short_help="Hide a picture, file or text in a picture.")
@@ -38,7 +44,10 @@ _style_option = click.option(
 @click.option("--image", type=_FILE, metavar="PICTURE", help="A picture; re-encoded if need be.")
 @click.option("--file", type=_FILE, help="A file; comes back exact, with its name.")
 @click.option("--text", help="A text; comes back exact.")
-@click.option("-o", "--out", required=True, metavar="OUT", help="A .png, .webp, .tif or .bmp file.")
+@click.option(
+    "-o", "--out", required=True, metavar="OUT", help="A .png, .jpg, .webp, .tif or .bmp."
+)
+@_survive_option
 @click.option("--method", default=DEFAULT_METHOD, metavar="NAME", help="See `underprint methods`.")
 @_style_option
 @click.option("--strength", default=1.0, metavar="X", help="Of the style, from 0 to 1.")
@@ -53,6 +62,7 @@ def hide(
     file: Path | None,
     text: str | None,
     out: str,
+    survive_jpeg: int | None,
     method: str,
     style: Path | None,
     strength: float,
@@ -64,22 +74,24 @@ def hide(
 ) -> int:
     """Hide a picture, file or text in COVER.
 
-    Send the result as a file: an app that recompresses or resizes it destroys the secret.
+    Send the result as a file: an app that resizes it destroys the secret, and so does one that
+    recompresses it, unless you use --survive-jpeg.
     """
     if [image, file, text].count(None) != 2:
         raise click.UsageError("give exactly one of --image, --file and --text")
     batch = Batch([cover])
 
     def job(path: Path) -> Outcome:
-        from underprint.pictures import check_format, load
+        from underprint.api.hiding import hider_for
+        from underprint.pictures import load
         from underprint.styling import Style
 
         # Every quick refusal comes before the prompt for a password.
-        output = batch.outputs(out, lambda _: ".png")[path]
+        output = batch.outputs(out, lambda _: ".png" if survive_jpeg is None else ".jpg")[path]
         format = check_picture_output(output, force=force)
         picture = load(path)
-        painting = None if style is None else Style(load(style), strength).painting
-        check_format(picture if style is None else Style.outline(picture), format, lossless=True)
+        styled = None if style is None else Style(load(style), strength)
+        hider_for(picture, format, survive_jpeg, method, weights, styled)
         carrier = up.hide(
             picture,
             image=None if image is None else load(image),
@@ -87,9 +99,10 @@ def hide(
             name=None if file is None else file.name,
             password=_password(method, weights, password_file, no_password, confirm=True),
             method=method,
-            style=painting,
+            style=None if styled is None else styled.painting,
             strength=strength,
             format=format,
+            survive_jpeg=survive_jpeg,
             weights=weights,
         )
         notes = save_picture(carrier, output, force=force)
@@ -147,16 +160,24 @@ def reveal(
     type=click.Path(readable=False, path_type=Path),
     metavar="COVER...",
 )
+@click.option("--format", default="png", metavar="FORMAT", help="Of the carrier: png or jpeg.")
+@_survive_option
 @_style_option
 @json_option
-def capacity(covers: tuple[Path, ...], style: Path | None, as_json: bool) -> int:
+def capacity(
+    covers: tuple[Path, ...],
+    format: str,
+    survive_jpeg: int | None,
+    style: Path | None,
+    as_json: bool,
+) -> int:
     """Say how large a file is sure to fit in each COVER, a picture or a folder of them.
 
     A file that compresses may be larger.
     """
 
     def job(path: Path) -> Outcome:
-        size = up.capacity(path, style=style)
+        size = up.capacity(path, format=format, survive_jpeg=survive_jpeg, style=style)
         return Outcome(f"{size} bytes", {"capacity": size})
 
     return Batch(covers).run(job, as_json=as_json)

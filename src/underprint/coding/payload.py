@@ -1,7 +1,8 @@
 """An envelope and its salt, embedded in a run of samples by ±1 changes.
 
 The salt goes first, into a few samples that anyone can find. The envelope then goes into the
-whole run in keyed order, leaving those few as they are.
+whole run in keyed order, leaving those few as they are. The salt may be kept to the first `head`
+samples, so that runs of several lengths that start alike share one salt, and so one key.
 """
 
 import hashlib
@@ -25,20 +26,22 @@ _MIN_SAMPLES = 2048
 _ATTEMPTS = 8  # each fails at most about once in a hundred times
 
 
-def room(costs: Costs) -> int:
+def room(costs: Costs, head: int | None = None) -> int:
     """The most bytes that `conceal` takes. It depends only on which changes are forbidden."""
     if len(costs.classes) < _MIN_SAMPLES:
         return 0
     counts = census(costs.classes)
-    for_salt = census(costs.classes[_salt_places(len(costs.classes))])
+    for_salt = census(costs.classes[_salt_places(head or len(costs.classes))])
     counts -= for_salt
     counts[FIXED] += for_salt.sum()
     return max(0, bytes_in(max(safe_trits(costs.table, counts).values())) - envelope.OVERHEAD)
 
 
-def conceal(residues: Trits, costs: Costs, content: bytes, keyring: Keyring) -> Trits:
+def conceal(
+    residues: Trits, costs: Costs, content: bytes, keyring: Keyring, head: int | None = None
+) -> Trits:
     """The changes, as trits, that hide `content`. It must be no longer than `room(costs)`."""
-    places = _salt_places(len(residues))
+    places = _salt_places(head or len(residues))
     salt_costs = Costs(costs.classes[places], costs.table)
     rest = Costs(costs.classes.copy(), costs.table)
     rest.classes[places] = FIXED
@@ -57,11 +60,11 @@ def conceal(residues: Trits, costs: Costs, content: bytes, keyring: Keyring) -> 
     raise ValueError(f"{len(content)} bytes do not fit these samples")
 
 
-def recover(residues: Trits, keyring: Keyring) -> bytes | None:
+def recover(residues: Trits, keyring: Keyring, head: int | None = None) -> bytes | None:
     """The content that `conceal` hid under this password, or None."""
     if len(residues) < _MIN_SAMPLES:
         return None
-    public = Syndromes(residues[_salt_places(len(residues))], _PUBLIC_KEY)
+    public = Syndromes(residues[_salt_places(head or len(residues))], _PUBLIC_KEY)
     key = keyring.key(_salt_bytes(public.read(_SALT_TRITS, FOR_MIXED_COSTS)))
     syndromes = Syndromes(residues, key)
 

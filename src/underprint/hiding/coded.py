@@ -1,19 +1,19 @@
 """The default method: compress, encrypt, and embed by ±1 changes where they show least."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from underprint.arrays import Flags, Pixels
+from underprint.arrays import Flags, Pixels, Trits
 from underprint.coding import envelope, payload
 from underprint.coding.distortion import Costs, census, optimum
 from underprint.coding.envelope import Keyring
 from underprint.coding.trits import mod3
-from underprint.errors import NothingFound, UnderprintError
+from underprint.errors import InputError, NothingFound, UnderprintError
 from underprint.hiding.costs import even_costs, hill_levels, tempered_costs
+from underprint.hiding.jpeg.run import Run
+from underprint.hiding.jpeg.sheet import Spectrum
 from underprint.hiding.method import Secret
 from underprint.hiding.packing import file_capacity, pack, unpack
-from underprint.pictures import Guard, Picture, psnr
+from underprint.pictures import Guard, Picture, jpeg, psnr
 from underprint.styling.grain import read_grain
 
 # The share of samples that a secret picture changes, and the most that it may: 54.1 and 52.1 dB.
@@ -31,6 +31,7 @@ class Coded:
         return file_capacity(payload.room(even_costs(_visible(cover, cover.colour))))
 
     def hide(self, cover: Picture, secret: Secret, password: str | None) -> Picture:
+        check_unused(Spectrum(cover))
         samples = _visible(cover, cover.colour)
         costs = even_costs(samples)
         packed = pack(
@@ -52,18 +53,46 @@ class Coded:
         carrier = cover.with_colour(
             colour, guard=Guard(lossless=True), notes=packed.notes, report=report
         )
-        if _read_samples(carrier, keyring) != packed.content:
-            raise UnderprintError("the carrier did not read back; please report this fault")
+        check_read_back(_read_samples(carrier, keyring), packed.content)
         return carrier
 
     def reveal(self, carrier: Picture, password: str | None) -> Secret:
-        keyring = Keyring(password)
-        for read in _READERS:
-            if (content := read(carrier, keyring)) is not None:
-                return unpack(content)
-        raise NothingFound(
-            "nothing found: the password is wrong, nothing is hidden, or the picture was altered"
+        content = open_carrier(carrier, Keyring(password))
+        if content is None:
+            raise NothingFound(
+                "nothing found: the password is wrong, nothing is hidden, "
+                "or the picture was altered"
+            )
+        return unpack(content)
+
+
+def open_carrier(carrier: Picture, keyring: Keyring) -> bytes | None:
+    """An envelope's content. Only the kinds of carrier that this can be are tried."""
+    file = jpeg.of(carrier)
+    spectrum = Spectrum(carrier, file)
+    if lattice := spectrum.lattice():
+        if (body := spectrum.body(lattice)) is None:
+            raise NothingFound(
+                f"nothing found: it was made to survive a JPEG file of quality {lattice.quality}, "
+                "but was edited, or compressed harder; use the file as it was sent"
+            )
+        return payload.recover(body, keyring)
+    if file:
+        return Run(file).recover(keyring)
+    return _read_samples(carrier, keyring) or _read_grain(carrier, keyring)
+
+
+def check_unused(cover: Spectrum) -> None:
+    """Refuse a cover whose old secret would outlast gentle changes, and be revealed instead."""
+    if cover.lattice():
+        raise InputError(
+            "this cover already holds a secret that survives JPEG; hide in the original picture"
         )
+
+
+def check_read_back(found: bytes | Trits | None, hidden: bytes | Trits | None) -> None:
+    if found is None or hidden is None or bytes(found) != bytes(hidden):
+        raise UnderprintError("the carrier did not read back; please report this fault")
 
 
 def _read_samples(carrier: Picture, keyring: Keyring) -> bytes | None:
@@ -72,10 +101,6 @@ def _read_samples(carrier: Picture, keyring: Keyring) -> bytes | None:
 
 def _read_grain(carrier: Picture, keyring: Keyring) -> bytes | None:
     return None if carrier.is_grey else envelope.unseal_padded(read_grain(carrier), keyring)
-
-
-# One for each kind of carrier. Each returns an envelope's content, or None.
-_READERS: tuple[Callable[[Picture, Keyring], bytes | None], ...] = (_read_samples, _read_grain)
 
 
 def _visible(picture: Picture, values: Pixels) -> Pixels:

@@ -1,8 +1,9 @@
 """The default method under a style: the sealed secret takes the place of the picture's grain."""
 
 from underprint.coding.envelope import PADDED_OVERHEAD, Keyring, seal_padded, unseal_padded
-from underprint.errors import InputError, UnderprintError
-from underprint.hiding.coded import Coded
+from underprint.errors import InputError
+from underprint.hiding.coded import Coded, check_read_back, check_unused
+from underprint.hiding.jpeg.sheet import Spectrum
 from underprint.hiding.method import Secret
 from underprint.hiding.packing import file_capacity, pack
 from underprint.pictures import Guard, Picture, psnr
@@ -28,8 +29,8 @@ class Grain(Coded):
         packed = pack(secret, size - PADDED_OVERHEAD)
         painted = self._style.paint(cover)
         grainy = add_grain(painted, seal_padded(packed.content, keyring, size))
-        if unseal_padded(read_grain(grainy), keyring) != packed.content:
-            raise UnderprintError("the carrier did not read back; please report this fault")
+        check_unused(Spectrum(grainy))
+        check_read_back(unseal_padded(read_grain(grainy), keyring), packed.content)
         report = {
             "cover_psnr": psnr(painted.colour, grainy.colour),
             **packed.report,

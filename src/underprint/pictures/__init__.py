@@ -4,7 +4,7 @@ from underprint.pictures.fidelity import psnr
 from underprint.pictures.metadata import Metadata
 from underprint.pictures.picture import Guard, Picture
 from underprint.pictures.reading import PictureLike, load
-from underprint.pictures.writing import check_format, format_of, losses, usual_suffix
+from underprint.pictures.writing import check_format, format_of, losses, means_jpeg, usual_suffix
 
 __all__ = [
     "Guard",
@@ -15,6 +15,7 @@ __all__ = [
     "format_of",
     "load",
     "losses",
+    "means_jpeg",
     "psnr",
     "usual_suffix",
 ]

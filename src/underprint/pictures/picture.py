@@ -21,10 +21,13 @@ class Guard:
 
     A `lossless` guard refuses lossy formats and any file that decodes to other pixels. `check` is
     given the decoded file before anything is written, and raises InputError to refuse it.
+    `jpeg` is a JPEG file known to hold the payload, and the only one that will be written. Unless
+    the guard is also `lossless`, the pixels alone do not hold it, and no other format will do.
     """
 
     lossless: bool
     check: Callable[[Picture], None] | None = None
+    jpeg: bytes | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

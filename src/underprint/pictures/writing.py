@@ -47,6 +47,10 @@ def format_of(path: str | os.PathLike[str]) -> str:
     return _canonical(Path(path).suffix)
 
 
+def means_jpeg(format: str) -> bool:
+    return _canonical(format) == "jpeg"
+
+
 def usual_suffix(path: str | os.PathLike[str]) -> str:
     """The suffix for an output made from this file: its own if that can be written, else .png."""
     suffix = Path(path).suffix
@@ -87,6 +91,15 @@ def losses(picture: Picture, format: str) -> tuple[str, ...]:
 def encode(picture: Picture, format: str) -> bytes:
     """Encode, decode again, and hold the result to the picture's guard."""
     format, guard = _canonical(format), picture.guard
+    if guard is not None and guard.jpeg is not None:
+        if format == "jpeg":
+            check_format(picture, format, lossless=False)
+            return guard.jpeg
+        if not guard.lossless:
+            raise InputError(
+                f"the secret is in JPEG coefficients, which {_FORMATS[format].name} would lose; "
+                "save it as .jpg"
+            )
     check_format(picture, format, lossless=guard is not None and guard.lossless)
     if format == "png":
         data = png.write(picture.samples, picture.metadata)
@@ -98,6 +111,11 @@ def encode(picture: Picture, format: str) -> bytes:
     if guard is not None and guard.check is not None:
         guard.check(decoded)
     return data
+
+
+def encode_jpeg(picture: Picture, quality: int, subsampling: str) -> bytes:
+    """A JPEG file with libjpeg's standard tables, whatever the guard says."""
+    return _write_with_pillow(picture, "jpeg", quality=quality, subsampling=subsampling)
 
 
 def _canonical(format: str) -> str:
@@ -123,7 +141,7 @@ def _same_pixels(picture: Picture, decoded: Picture) -> bool:
     return same_alpha and np.array_equal(expected, decoded.colour)
 
 
-def _write_with_pillow(picture: Picture, format: str) -> bytes:
+def _write_with_pillow(picture: Picture, format: str, **overrides: Any) -> bytes:
     target, metadata = _FORMATS[format], picture.metadata
     image = Picture(picture.colour, picture.alpha if target.alpha else None).to_pil()
     options: dict[str, Any] = {}
@@ -142,7 +160,7 @@ def _write_with_pillow(picture: Picture, format: str) -> bytes:
         options |= {"lossless": True, "exact": True, "method": 1, "quality": 0}
     file = io.BytesIO()
     try:
-        image.save(file, target.name, **options)
+        image.save(file, target.name, **(options | overrides))
     except (OSError, ValueError) as error:
         raise InputError(f"{target.name} cannot hold this picture ({error}); use .png") from error
     return file.getvalue()

@@ -1,0 +1,1 @@
+"""The default method in JPEG files: as they are, or made to survive a re-save."""

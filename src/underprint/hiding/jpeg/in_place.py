@@ -1,0 +1,55 @@
+"""The default method in a JPEG's own quantised coefficients, with no recompression."""
+
+from dataclasses import replace
+
+from underprint.coding import envelope, payload
+from underprint.coding.envelope import Keyring
+from underprint.hiding.coded import Coded, check_read_back, check_unused
+from underprint.hiding.jpeg.run import Run, residues
+from underprint.hiding.jpeg.sheet import Spectrum
+from underprint.hiding.jpeg.uerd import limits, most_bits, uerd_costs
+from underprint.hiding.method import Secret
+from underprint.hiding.packing import file_capacity, pack
+from underprint.pictures import Guard, Picture, jpeg, load, psnr
+
+_SAMPLES_PER_BIT = 6  # a longer span finds few cheaper changes, and takes longer
+_USUAL_PICTURE_SHARE = 0.6  # of the room
+
+
+class InPlace(Coded):
+    def capacity(self, cover: Picture) -> int:
+        return file_capacity(_room(Run(_coefficients(cover))))
+
+    def hide(self, cover: Picture, secret: Secret, password: str | None) -> Picture:
+        file = _coefficients(cover)
+        check_unused(Spectrum(cover, file))
+        run, keyring = Run(file), Keyring(password)
+        room = _room(run)
+        packed = pack(secret, room, (int(_USUAL_PICTURE_SHARE * room), room))
+        bits = 8 * (len(packed.content) + envelope.OVERHEAD)
+        span = next((span for span in run.spans if span >= _SAMPLES_PER_BIT * bits), run.size)
+        values = run.values(span)
+        costs = uerd_costs(run, limits(values), bits)
+        run.change(payload.conceal(residues(values), costs, packed.content, keyring, run.spans[0]))
+
+        data = jpeg.write(file, cover.metadata)
+        check_read_back(Run(jpeg.read(data)).recover(keyring), packed.content)
+        carrier = load(data)
+        report = {
+            "cover_psnr": psnr(cover.colour, carrier.colour),
+            **packed.report,
+            "rate": bits / cover.colour[..., 0].size,
+        }
+        # CMYK stays as it is.
+        kept = (note for note in cover.notes if file.data != cover.source or "CMYK" not in note)
+        notes = (*kept, *packed.notes)
+        return replace(carrier, notes=notes, report=report, guard=Guard(lossless=False, jpeg=data))
+
+
+def _coefficients(cover: Picture) -> jpeg.Jpeg:
+    return jpeg.of(cover) or jpeg.read(replace(cover, guard=None).encode("jpeg"))
+
+
+def _room(run: Run) -> int:
+    by_error = most_bits(run) // 8 - envelope.OVERHEAD
+    return max(0, min(by_error, payload.room(limits(run.values(run.size)), run.spans[0])))

@@ -1,0 +1,69 @@
+"""The run of samples in a JPEG file: its quantised coefficients, the gentlest first.
+
+A small payload takes only the start of a large file's run, and so little time.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from underprint.arrays import Floats, Indices, Trits
+from underprint.coding import payload
+from underprint.coding.envelope import Keyring
+from underprint.pictures.jpeg import Jpeg
+
+_SHORTEST_SPAN = 1 << 20
+_CHROMA_PENALTY = 4  # chroma is smooth, and gives little cover
+_RESIDUES = (np.arange(1 << 16).astype(np.int16) % 3).astype(np.uint8)
+
+
+class Run:
+    """A mode is one coefficient of one component. The run takes the modes one after another."""
+
+    def __init__(self, jpeg: Jpeg) -> None:
+        self.jpeg = jpeg
+        self.planes = [jpeg.plane(index) for index in range(len(jpeg.steps))]
+        areas = np.array([jpeg.frame.area(index) for index in range(len(jpeg.steps))])
+        self.errors: Floats = jpeg.steps**2 * areas[:, None]
+        """(components, 64): the squared error, summed over pixels, of a change by 1."""
+        keys = self.errors.copy()
+        keys[1:] *= _CHROMA_PENALTY
+        self._modes = [divmod(int(mode), len(keys)) for mode in np.argsort(keys.T, None, "stable")]
+        self.size = sum(plane.size for plane in self.planes)
+        halvings = max(0, (self.size // _SHORTEST_SPAN).bit_length() - 1)
+        self.spans = [self.size >> halving for halving in range(halvings, -1, -1)]
+        """The lengths that a payload may take, ascending."""
+
+    def stretches(self, span: int) -> Iterator[tuple[int, int, slice]]:
+        """Each mode in a span: its component, its place in zigzag order, and where it lies."""
+        start = 0
+        for place, component in self._modes:
+            end = min(span, start + self.planes[component][..., 0].size)
+            if end > start:
+                yield component, place, slice(start, end)
+            start = end
+
+    def values(self, span: int) -> Indices:
+        values = np.empty(span, np.int16)
+        for component, place, at in self.stretches(span):
+            values[at] = self.planes[component][..., place].ravel()[: at.stop - at.start]
+        return values
+
+    def change(self, changes: Trits) -> None:
+        """Apply the embedding code's changes to the file's coefficients."""
+        for component, place, at in self.stretches(len(changes)):
+            mode, changed = self.planes[component][..., place], np.flatnonzero(changes[at])
+            mode[np.divmod(changed, mode.shape[1])] += 3 - 2 * changes[at][changed].astype(np.int16)
+
+    def recover(self, keyring: Keyring) -> bytes | None:
+        """The content of the envelope that this password opens, or None."""
+        for span in self.spans:
+            content = payload.recover(residues(self.values(span)), keyring, self.spans[0])
+            if content is not None:
+                return content
+        return None
+
+
+def residues(values: Indices) -> Trits:
+    """int16 values modulo 3."""
+    return _RESIDUES.take(values.view(np.uint16))

@@ -1,0 +1,98 @@
+"""What a ±1 change to a JPEG coefficient costs: UERD, blended with squared error as the rate rises.
+
+Guo, Ni, Su, Tang and Shi, "Using statistical image model for JPEG steganography: uniform embedding
+revisited", IEEE TIFS 2015. A class is a cost in quarter octaves, and a limit if there is one.
+"""
+
+import numpy as np
+
+from underprint.arrays import Floats, Indices, Trits
+from underprint.coding.distortion import CLASSES, Costs, optimum
+from underprint.hiding.jpeg.run import Run
+
+_LEVELS, _PER_OCTAVE = 85, 4
+_CANNOT_RISE, _CANNOT_FALL = _LEVELS, 2 * _LEVELS
+_LARGEST = 1023  # that Huffman coding allows
+_CALMS, _BUSIEST = 49, 2.0**13
+_LEAST_PSNR = 38.0  # that an ideal code would leave, in the file's own components
+_CODE_EFFICIENCY = 0.9
+_BLENDS = np.linspace(0, 1, 9)
+_STRIP_ROWS = 16
+
+
+def calmness(plane: Indices, steps: Indices) -> Trits:
+    """How far each block's energy, with its neighbours', is below the busiest, in quarter octaves.
+
+    (rows, columns, 64) -> (rows, columns).
+    """
+    weights = np.append(0, steps[1:]).astype(np.float32)
+    strips = (plane[top : top + _STRIP_ROWS] for top in range(0, len(plane), _STRIP_ROWS))
+    own = np.vstack([np.abs(strip, dtype=np.float32) @ weights for strip in strips])
+    padded = np.pad(own, 1, "edge")
+    rows = padded[:-2] + padded[1:-1] + padded[2:]
+    energy = 0.75 * own + 0.25 * (rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:])
+    octaves = np.log2(_BUSIEST / np.maximum(energy, 1))
+    return np.rint(_PER_OCTAVE * octaves).clip(0, _CALMS - 1).astype(np.uint8)
+
+
+def limits(values: Indices) -> Costs:
+    """Even costs, which say only what is forbidden."""
+    classes = (values >= _LARGEST) * np.uint8(_CANNOT_RISE)
+    classes += (values <= -_LARGEST) * np.uint8(_CANNOT_FALL)
+    return Costs(classes, _table())
+
+
+def most_bits(run: Run) -> int:
+    """The payload at which even the least squared error starts to show."""
+    counts = np.repeat([plane[..., 0].size for plane in run.planes], 64)
+    levels = _levels(run, blend=1)[..., 0].ravel()
+    errors = np.bincount(levels, counts * run.errors.ravel(), CLASSES)
+    ideal = optimum(
+        _table(),
+        np.bincount(levels, counts, CLASSES),
+        lambda ideal: errors @ (1 - ideal.odds[:, 0]) >= _error_limit(run),
+    )
+    return int(_CODE_EFFICIENCY * ideal.bits)
+
+
+def uerd_costs(run: Run, forbidden: Costs, bits: int) -> Costs:
+    """For the span that `forbidden` covers, as near to UERD as the error that it makes allows."""
+    calm = [calmness(*pair).ravel() for pair in zip(run.planes, run.jpeg.steps, strict=True)]
+    stretches = list(run.stretches(len(forbidden.classes)))
+    shares = [np.bincount(blocks, minlength=_CALMS) / len(blocks) for blocks in calm]
+    counts = np.zeros((*run.errors.shape, _CALMS))
+    for component, place, at in stretches:
+        counts[component, place] = shares[component] * (at.stop - at.start)
+
+    for blend in _BLENDS:
+        levels = _levels(run, blend)
+        by_class = np.bincount(levels.ravel(), counts.ravel(), CLASSES)
+        errors = np.bincount(levels.ravel(), (counts * run.errors[..., None]).ravel(), CLASSES)
+        ideal = optimum(forbidden.table, by_class, lambda ideal: ideal.bits >= bits)
+        if errors @ (1 - ideal.odds[:, 0]) <= _CODE_EFFICIENCY**3 * _error_limit(run):
+            break
+    classes = forbidden.classes.copy()
+    for component, place, at in stretches:
+        classes[at] += levels[component, place].take(calm[component][: at.stop - at.start])
+    return Costs(classes, forbidden.table)
+
+
+def _levels(run: Run, blend: float) -> Trits:
+    """(components, 64, calmness). At a `blend` of 0 they are UERD's, and at 1 the squared error."""
+    steps = run.jpeg.steps.astype(np.float64)
+    steps[:, 0] = steps[:, 1:3].mean(axis=1)
+    uerd = _PER_OCTAVE * np.log2(steps)[..., None] + np.arange(_CALMS)
+    levels = (1 - blend) * uerd + blend * _PER_OCTAVE * np.log2(run.errors)[..., None]
+    return np.rint(levels - levels.min()).clip(max=_LEVELS - 1).astype(np.uint8)
+
+
+def _table() -> Floats:
+    limit, level = np.divmod(np.arange(CLASSES), _LEVELS)
+    cost = 2 ** (level / _PER_OCTAVE)
+    rise, fall = (np.where(limit & bit, np.inf, cost) for bit in (1, 2))
+    return np.column_stack([np.zeros(CLASSES), rise, fall])
+
+
+def _error_limit(run: Run) -> float:
+    frame = run.jpeg.frame
+    return frame.width * frame.height * 255**2 / 10 ** (_LEAST_PSNR / 10)

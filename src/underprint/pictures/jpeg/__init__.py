@@ -1,0 +1,10 @@
+"""JPEG files as quantised coefficients (ITU-T T.81), read and written in memory.
+
+The bindings to libjpeg that offer this pass every picture through a temporary file.
+"""
+
+from underprint.pictures.jpeg.reading import Jpeg, of, read
+from underprint.pictures.jpeg.segments import bare, is_jpeg
+from underprint.pictures.jpeg.writing import write
+
+__all__ = ["Jpeg", "bare", "is_jpeg", "of", "read", "write"]

@@ -1,0 +1,55 @@
+"""From quantised coefficients back to a JPEG file."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from underprint.pictures.jpeg import huffman, segments
+from underprint.pictures.jpeg.frame import Scan
+from underprint.pictures.jpeg.reading import Jpeg
+from underprint.pictures.jpeg.segments import Segment
+from underprint.pictures.metadata import Metadata
+
+_TABLE_NAMES = 0x00, 0x01, 0x10, 0x11  # in the order of the tokens' tables
+
+
+def write(jpeg: Jpeg, metadata: Metadata) -> bytes:
+    """The file with the coefficients that it now has, and of its metadata only this.
+
+    Its frame, quantisation tables, scans and orientation stay. Huffman tables are fitted afresh.
+    """
+    parts = segments.labels(jpeg.data, jpeg.segments, metadata)
+    scans, non_zero = iter(jpeg.scans), int(np.count_nonzero(jpeg.blocks))
+    for part in jpeg.segments:
+        if part.kind == segments.SCAN:
+            parts += _encode(jpeg, next(scans), non_zero)
+        elif part.kind in (*segments.FRAMES, segments.QUANTISATION):
+            parts.append(part)
+    return segments.join(parts)
+
+
+def _encode(jpeg: Jpeg, scan: Scan, non_zero: int) -> Iterator[Segment]:
+    from underprint.pictures.jpeg import encoding  # numba, which other formats do without
+
+    order, owners = jpeg.frame.order(scan)
+    chosen = np.minimum(scan.components, 1)  # a baseline file may have only two of each
+    tokens = np.empty(non_zero + encoding.SPARE_TOKENS * order.size, np.uint32)
+    kernel = encoding.refinement_tokens if scan.above else encoding.first_tokens
+    band = scan.first, scan.last, scan.shift
+    tokens = tokens[: kernel(jpeg.blocks, order, owners, chosen[owners], band, tokens)]
+
+    counts, codes = np.zeros((2, len(_TABLE_NAMES) + 1, 256), np.int64)
+    encoding.tally(tokens, counts.ravel())
+    for number, name in enumerate(_TABLE_NAMES):
+        if counts[number].any():
+            table = huffman.fitted(counts[number])
+            codes[number] = huffman.codes(table)
+            yield Segment(segments.HUFFMAN, bytes([name]) + table)
+
+    out = np.empty(4 * len(tokens) + 4, np.uint8)
+    entropy = out[: encoding.spell(tokens, codes.ravel(), out)].tobytes()
+    header = [len(scan.components)]
+    for index, table_number in zip(scan.components, chosen, strict=True):
+        header += jpeg.frame.components[index].name, 0x11 * table_number
+    header += scan.first, scan.last, scan.above << 4 | scan.shift
+    yield Segment(segments.SCAN, bytes(header), entropy.replace(b"\xff", b"\xff\0"))
