@@ -4,7 +4,7 @@ import hashlib
 import logging
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -34,9 +34,11 @@ def samples(study: Study) -> Iterator[Sample]:
         raise InputError(f"{study.data} holds no readable picture; name a folder of pictures")
 
 
-def pairs(study: Study, size: int) -> Iterator[tuple[Sample, Sample]]:
+def pairs(
+    study: Study, size: int, square: Callable[[Pixels, int], Pixels] | None = None
+) -> Iterator[tuple[Sample, Sample]]:
     """Covers and secrets: each picture's central square hides the next one's, in a ring."""
-    squares = ((name, central_square(pixels, size)) for name, pixels in samples(study))
+    squares = ((name, (square or central_square)(pixels, size)) for name, pixels in samples(study))
     first = cover = next(squares)
     for secret in squares:
         yield cover, secret
