@@ -19,8 +19,8 @@ from underprint.evaluation.results import Results, Row
 from underprint.evaluation.samples import paintings, pairs
 from underprint.evaluation.study import Study
 from underprint.hiding import HidingMethod, Secret, hiding_method
-from underprint.hiding.learned import LearnedMethod
 from underprint.hiding.learned_layout import Layout
+from underprint.hiding.picture_method import PictureMethod
 from underprint.hiding.registry import styled_method_names
 from underprint.pictures import load, psnr
 from underprint.styling import Style
@@ -96,9 +96,9 @@ def _round_trip(
     saved = load(carrier.encode("png"))
     if repaint:
         saved = load(repaint.paint(saved).encode("png"))
-        if isinstance(method, LearnedMethod):
-            # Painting destroys the header, without which `reveal` would not run the network.
-            layout = Layout.plan(cover.shape[:2], secret.shape[:2], method.card.traits["multiple"])
+        if isinstance(method, PictureMethod):
+            # Painting destroys the header, without which `reveal` would not run the decoder.
+            layout = Layout.plan(cover.shape[:2], secret.shape[:2], method.multiple)
             return saved.rgb, layout.restore(method.extract(saved.rgb, layout))
     revealed = method.reveal(saved, password).picture
     assert revealed is not None

@@ -20,8 +20,10 @@ SETTINGS = {
     "8B": Setting("print", 8),
     "masked": Setting("print", mask="half"),
     "8B-masked": Setting("print", 8, "half"),
+    "subject": Setting("print", mask="subject"),
+    "8B-subject": Setting("print", 8, "subject"),
 }
-DOCSAFE = ("laser-[2345]cm-8B", "laser-[2345]cm-8B-masked")  # `--only docsafe`: the paper's test
+DOCSAFE = ("laser-[2345]cm-8B", "laser-[2345]cm-8B-subject")  # `--only docsafe`: the paper's test
 NOTE = (
     "These prints and photos are simulated. Each is one uncropped photo of a page, "
     "and its size is the picture's short side, which the writer is not told."

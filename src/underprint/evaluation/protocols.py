@@ -24,6 +24,7 @@ PROTOCOLS = {
     "print": "bit and string accuracy of print stamps, from simulated prints",
     "finding": "how often and how exactly a picture is found in a simulated scene",
     "embedding": "the coded method's payload, as a share of the bound's",
+    "steganalysis": "how often detectors catch each method, and what a leaked cover shows",
     "ablation": "train each variant of a recipe, and score it",
 }
 

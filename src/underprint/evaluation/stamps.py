@@ -23,6 +23,7 @@ from underprint.evaluation.stamp_plots import Place, accuracy_bars, accuracy_cur
 from underprint.evaluation.study import Study
 from underprint.pictures import load
 from underprint.stamping import Stamp, StampMethod, stamp_method
+from underprint.stamping.masks import usable_area
 from underprint.stamping.scene import Scene
 from underprint.stamping.search import search
 from underprint.stamping.writing import write_stamp
@@ -162,8 +163,9 @@ class _Bench:
 
 
 def _mask(setting: Setting, pixels: Pixels, rng: np.random.Generator) -> Pixels | None:
-    if setting.mask is None:
-        return None
+    """The subject, or all but the left, right, top or bottom half."""
+    if setting.mask != "half":
+        return usable_area(load(pixels), setting.mask) if setting.mask else None
     mask = np.zeros(pixels.shape[:2], np.uint8)
     turned = np.rot90(mask, int(rng.integers(4)))
     turned[: len(turned) // 2] = 255
