@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Generator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from underprint.api.arguments import as_bytes, check_credential
@@ -17,7 +18,7 @@ from underprint.stamping.pdf import Source, as_pdf
 from underprint.stamping.registry import Readers, choose_method
 from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.stream import Stream
-from underprint.stamping.writing import write_stamp
+from underprint.stamping.writing import write_on_subject, write_stamp
 
 Folder = str | os.PathLike[str]
 STRENGTHS = (0.25, 4)
@@ -54,12 +55,11 @@ def stamp(
             f"{stamper.seal.capacity}; stamp a short identifier or link"
         )
     original = load(picture)
+    order = Stamp(text, stamp_key(key), medium, None, strength, print_size or SMALLEST_PRINT)
     if isinstance(mask, str) and mask == "subject":
-        area = usable_area(original, "subject")
-    else:
-        area = usable_area(original, None if mask is None else load(mask))
-    order = Stamp(text, stamp_key(key), medium, area, strength, print_size or SMALLEST_PRINT)
-    return write_stamp(stamper, original, order)
+        return write_on_subject(stamper, original, order)
+    area = usable_area(original, None if mask is None else load(mask))
+    return write_stamp(stamper, original, replace(order, mask=area))
 
 
 def read(

@@ -1,6 +1,6 @@
 """Which part of a picture a stamp may change."""
 
-from typing import Literal
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -16,9 +16,10 @@ LONGEST_SHAPE = 24  # long side over short side
 SMALLEST_SHARE = 0.3  # a third, with room for a mask drawn by eye
 DARK = 32  # a mask saved as JPEG is not quite black
 CUT_OUT = 0.85  # the opaque share
+SUBJECT_SHARES = (0.5, 0.7, 0.85)
 
 
-def usable_area(picture: Picture, mask: Picture | Literal["subject"] | None) -> Pixels | None:
+def usable_area(picture: Picture, mask: Picture | None) -> Pixels | None:
     """H×W weights from 0 to 255, or None for the whole picture. Refuses too small an area."""
     height, width = picture.colour.shape[:2]
     if min(height, width) < SMALLEST_SIDE:
@@ -27,27 +28,28 @@ def usable_area(picture: Picture, mask: Picture | Literal["subject"] | None) -> 
         )
     if max(height, width) > LONGEST_SHAPE * min(height, width):
         raise InputError(f"{width}×{height} is over {LONGEST_SHAPE} to 1; stamp it in parts")
-    solid = None
+    area = None if mask is None else _weights(mask, width, height)
     if picture.alpha is not None and not picture.is_opaque:
-        solid = np.where(picture.alpha > 0, np.uint8(255), np.uint8(0))
-    if mask is None:
-        return solid
-    if mask == "subject":
-        # A picture that is cut out already shows only its subject.
-        if solid is not None and np.count_nonzero(solid) < CUT_OUT * solid.size:
-            return solid
-        area = subject_mask(appearance(picture))
-    else:
-        area = _weights(mask, width, height)
-    cv2.threshold(area, DARK, 0, cv2.THRESH_TOZERO, area)
-    if solid is not None:
-        area &= solid
-    if (share := np.count_nonzero(area) / area.size) < SMALLEST_SHARE:
-        raise InputError(
-            f"the mask leaves {share:.0%} of the picture for the stamp; "
-            "paint a third or more of it white"
-        )
+        area = np.where(picture.alpha > 0, np.uint8(255) if area is None else area, np.uint8(0))
+    if mask is not None and area is not None:
+        share = np.count_nonzero(area) / area.size
+        if share < SMALLEST_SHARE:
+            raise InputError(
+                f"the mask leaves {share:.0%} of the picture for the stamp; "
+                "paint a third or more of it white"
+            )
     return area
+
+
+def subject_areas(picture: Picture) -> Iterator[Pixels | None]:
+    """Ever wider areas around the subject: a busy one holds less than the smooth ground near it."""
+    opaque = usable_area(picture, None)
+    if opaque is not None and np.count_nonzero(opaque) < CUT_OUT * opaque.size:
+        yield opaque  # it shows only its subject already
+        return
+    rgb = appearance(picture)
+    for share in SUBJECT_SHARES:
+        yield usable_area(picture, Picture(subject_mask(rgb, share)[..., None]))
 
 
 def _weights(mask: Picture, width: int, height: int) -> Pixels:
@@ -65,4 +67,4 @@ def _weights(mask: Picture, width: int, height: int) -> Pixels:
             "give a mask of the same shape"
         )
     grey = cv2.resize(grey, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-    return np.asarray(grey, np.uint8)
+    return np.asarray(cv2.threshold(grey, DARK, 0, cv2.THRESH_TOZERO)[1], np.uint8)

@@ -6,23 +6,22 @@ import numpy as np
 from underprint.arrays import Floats, Pixels
 
 SIDE = 64  # the map has about this many cells squared
-SHARES = (0.5, 0.7)  # of the picture that lies inside the middle of the soft rim
 RIM = 1.6  # cells: the deviation of the rim's blur
 BORDER = 3  # cells
 GRAIN = 1.5  # a step of colour that counts as the background's own texture, in Lab units
 
 
-def subject_mask(rgb: Pixels) -> Pixels:
+def subject_mask(rgb: Pixels, share: float = 0.5) -> Pixels:
     """H×W: 255 on what stands out from the background, fading to 0 around it.
 
-    A small subject gets as much of its surroundings as it takes to open half of the picture.
+    A small subject gets as much of its surroundings as it takes to open this `share`.
     """
     height, width = rgb.shape[:2]
     zoom = SIDE / (height * width) ** 0.5
     size = (max(8, round(width * zoom)), max(8, round(height * zoom)))
     fine = cv2.resize(rgb, (4 * size[0], 4 * size[1]), interpolation=cv2.INTER_AREA)
     lab = cv2.cvtColor(fine.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
-    inside = _choose(_saliency(lab, size))
+    inside = _choose(_saliency(lab, size), share)
     soft = np.clip(1.2 * _blur(inside, RIM) - 0.1, 0, 1)
     return np.asarray(cv2.resize(np.rint(255 * soft).astype(np.uint8), (width, height)), np.uint8)
 
@@ -64,8 +63,8 @@ def _strangeness(cells: Floats) -> Floats:
     return (np.partition(squares, rank)[:, rank].clip(0) ** 0.25).reshape(cells.shape[:2])
 
 
-def _choose(saliency: Floats) -> Floats:
-    """1 on the salient cells and what they surround, grown or trimmed to the allowed share."""
+def _choose(saliency: Floats, share: float) -> Floats:
+    """1 on the salient cells and what they surround, grown to the share if they are fewer."""
     levels = np.rint(255 * saliency).astype(np.uint8)
     core = cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)[1]
     outlines = cv2.findContours(core, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
@@ -74,7 +73,7 @@ def _choose(saliency: Floats) -> Floats:
     cv2.fillPoly(core, [each for each in outlines if cv2.contourArea(each) >= 0.15 * largest], 1)
     away = cv2.distanceTransform(1 - core, cv2.DIST_L2, 3).clip(0, SIDE)
     merit = _blur(0.5 * core + saliency - away / 12, 1.5)
-    count = round(core.size * np.clip(1.1 * core.mean(), *SHARES))
+    count = round(core.size * max(1.1 * core.mean(), share))
     inside = np.zeros(core.size, np.float32)
     inside[np.argsort(-merit, axis=None)[:count]] = 1
     return inside.reshape(core.shape)

@@ -6,6 +6,7 @@ import numpy as np
 
 from underprint.errors import InputError
 from underprint.pictures import Guard, Picture, psnr
+from underprint.stamping.masks import subject_areas
 from underprint.stamping.method import Stamp, StampMethod
 from underprint.stamping.registry import stamp_method, stamp_method_names
 from underprint.stamping.scene import Scene, appearance
@@ -40,3 +41,20 @@ def write_stamp(method: StampMethod, original: Picture, stamp: Stamp) -> Picture
         "psnr": psnr(original.colour, stamped.colour),
     }
     return replace(stamped, guard=Guard(lossless=False, check=check), report=report)
+
+
+def write_on_subject(method: StampMethod, original: Picture, stamp: Stamp) -> Picture:
+    """The same, inside the narrowest of the subject's masks that holds the message."""
+    refusal = None
+    for area in subject_areas(original):
+        try:
+            stamped = write_stamp(method, original, replace(stamp, mask=area))
+        except InputError as error:
+            refusal = error
+            continue
+        if refusal is None:
+            return stamped
+        note = "the subject cannot hold this message alone, so more of its surroundings are marked"
+        return replace(stamped, notes=(*stamped.notes, note))
+    assert refusal is not None
+    raise refusal
