@@ -4,11 +4,14 @@ BIN := $(VENV)/bin
 # Installed ahead of the train extra, so that the tests run on one known release.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo test lint
+.PHONY: demo dev test lint
 
 demo: $(VENV)/.demo
 	$(BIN)/python examples/demo.py
 
+dev: $(VENV)/.dev
+
+# Without Chromium on the PATH, the summary says that the browser tests were skipped.
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest
 

@@ -41,7 +41,8 @@ def blaming(usual: str, /, **causes: str) -> Iterator[None]:
     except InputError as error:
         cause = str(error).partition(";")[0]
         fields = (field for field, pattern in causes.items() if re.search(pattern, cause))
-        raise FieldError(next(fields, usual), str(error)) from error
+        message = re.sub(r" with --[\w-]+", "", str(error))  # the page has no options to name
+        raise FieldError(next(fields, usual), message) from error
 
 
 def problem(status: int, error: str, field: str | None = None) -> JSONResponse:

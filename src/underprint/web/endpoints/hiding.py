@@ -23,10 +23,10 @@ Password = Annotated[str | None, Form()]
 _CAUSES = {
     "password": "password|encrypt",
     "strength": "strength",
-    "style": "painting|style",
+    "secret": "too large|the secret|the name|hold this picture|only pictures",
     "survive_jpeg": "quality",
     "format": "JPEG|WebP|BMP",
-    "secret": "too large|the secret|the name|hold this picture|only pictures",
+    "style": "painting|style",
     "method": "method is called",
 }
 
@@ -49,7 +49,6 @@ def capacity(
     format: Format = "png",
     survive_jpeg: Survival = None,
     style: Painting = None,
-    method: Method = None,
 ) -> Capacity:
     """Count the bytes that fit in a cover."""
     with blaming("picture", **_CAUSES):

@@ -3,9 +3,20 @@
 import { ARROWS, button, hint, html, segments, setVariables } from "./dom.js";
 
 const LONG_SIDE = 1600;
-const PAINT = "#e8452c";
 const KEYS = "Mask. Arrow keys move the brush, and paint while Shift is held. Space paints a dot.";
 const GAUGE_SIDE = 96;
+
+/** Opaque stripes, which show on a picture of any colour. */
+function stripes(pen, period) {
+  const tile = new OffscreenCanvas(1, 2).getContext("2d");
+  ["#0b7a6c", "#5fe3cc"].forEach((colour, row) => {
+    tile.fillStyle = colour;
+    tile.fillRect(0, row, 1, 1);
+  });
+  const pattern = pen.createPattern(tile.canvas, "repeat");
+  pattern.setTransform(new DOMMatrix().rotate(-45).scale(period / 2));
+  return pattern;
+}
 
 export class Brush {
   /** Each step redraws one stroke or inversion, so that any can be undone. */
@@ -18,6 +29,7 @@ export class Brush {
     const scale = Math.min(1, LONG_SIDE / Math.max(width, height));
     this.canvas = html("canvas", { width: Math.round(width * scale), height: Math.round(height * scale) });
     this.pen = this.canvas.getContext("2d");
+    this.paint = stripes(this.pen, (scale * Math.max(width, height)) / 70);
     this.onChange = onChange;
     this.overlay = html("div", {
       class: "brush", tabindex: 0, role: "application", "aria-label": KEYS,
@@ -90,7 +102,7 @@ export class Brush {
   #draw({ diameter, erasing }, points) {
     const { pen } = this;
     pen.globalCompositeOperation = erasing ? "destination-out" : "source-over";
-    Object.assign(pen, { lineWidth: diameter, lineCap: "round", lineJoin: "round", strokeStyle: PAINT });
+    Object.assign(pen, { lineWidth: diameter, lineCap: "round", lineJoin: "round", strokeStyle: this.paint });
     pen.beginPath();
     pen.moveTo(points[0][0] + 0.01, points[0][1]); // a line of no length draws no dot
     for (const point of points) pen.lineTo(...point);
@@ -98,7 +110,7 @@ export class Brush {
   }
 
   #invert() {
-    Object.assign(this.pen, { globalCompositeOperation: "xor", fillStyle: PAINT });
+    Object.assign(this.pen, { globalCompositeOperation: "xor", fillStyle: this.paint });
     this.pen.fillRect(0, 0, this.canvas.width, this.canvas.height);
   }
 

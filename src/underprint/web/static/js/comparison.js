@@ -93,6 +93,7 @@ export class Comparison {
     this.locator.hidden = !close;
     if (close) setVariables(this.locator, { x: `${100 * x}%`, y: `${100 * y}%`, size: `${100 * share}%` });
     const magnified = gain > 1 ? `, magnified ${gain} times` : "";
-    this.legend.textContent = this.#differing ? `What changed${magnified}. Black is untouched.` : "";
+    const loss = this.files.after.name.endsWith(".jpg") ? " It includes JPEG’s own loss." : "";
+    this.legend.textContent = this.#differing ? `What changed${magnified}.${loss}` : "";
   }
 }

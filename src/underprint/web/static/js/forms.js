@@ -19,13 +19,15 @@ export function addShowButtons(form) {
     const toggle = button("Show", () => {
       const show = input.type === "password";
       for (const each of inputs) each.type = show ? "text" : "password";
-      toggle.textContent = show ? "Cover" : "Show";
+      toggle.setAttribute("aria-pressed", show);
     }, "slight");
+    toggle.setAttribute("aria-pressed", false);
     // Once shown it is plain text, which some browsers send away to be spell-checked.
     for (const each of inputs) each.spellcheck = false;
     const wrapper = html("div", { class: "masked" });
-    input.replaceWith(wrapper);
-    wrapper.append(input, toggle);
+    // After the last, so that Tab leads from a password straight to its repeat.
+    inputs.at(-1).replaceWith(wrapper);
+    wrapper.append(inputs.at(-1), toggle);
   }
 }
 

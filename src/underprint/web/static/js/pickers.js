@@ -28,7 +28,8 @@ class Picker {
   }
 
   take(files) {
-    if (files.length) this.#loading = this.#load(files, this.#loads.next());
+    if (files.length === 1) this.#loading = this.#load(files[0], this.#loads.next());
+    else if (files.length) this.job.complain(new Problem(`That is ${files.length} files; take one at a time`, this.field));
   }
 
   clear() {
@@ -43,20 +44,19 @@ class Picker {
     return this.file;
   }
 
-  async #load(files, signal) {
+  async #load(original, signal) {
     this.#set(null, null);
-    this.draw(`Opening ${files[0].name}…`);
+    this.draw(`Opening ${original.name}…`);
     try {
-      if (files.length > 1) throw new Problem(`That is ${files.length} files; take one at a time`);
-      checkSize(files[0].size);
-      const file = await inMemory(files[0]);
+      checkSize(original.size);
+      const file = await inMemory(original);
       const endpoint = this.pdf ? "preview/page" : "preview";
       const view = this.pictures ? await call(endpoint, { picture: file }, signal) : null;
       signal.throwIfAborted();
       this.#set(file, view);
     } catch (error) {
       if (signal.aborted) return;
-      this.draw();
+      this.#set(null, null);
       this.job.complain(new Problem(error.message, this.field));
     }
   }

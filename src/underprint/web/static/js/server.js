@@ -17,10 +17,10 @@ export class Problem extends Error {
 
 export const installed = await (await fetch("/api/methods")).json();
 
-export function checkSize(bytes, field) {
+export function checkSize(bytes) {
   if (bytes <= installed.upload_limit) return;
   const limit = installed.upload_limit / 1e6;
-  throw new Problem(`This page takes up to ${limit} MB at a time; use a smaller file`, field);
+  throw new Problem(`This page takes up to ${limit} MB at a time; use a smaller file`);
 }
 
 /** Posts `fields`, less the empty ones, and waits its turn for as long as the server is busy. */

@@ -38,7 +38,7 @@ async function carrier() {
     picture: stage.file,
     format: fields.carrier.value === "png" ? "png" : "jpeg",
     style: painting && painting !== "own" ? await bundled(`/static/paintings/${painting}.webp`, painting) : own,
-    ...job.values("survive_jpeg", "method"),
+    ...job.values("survive_jpeg"),
   };
 }
 
@@ -106,7 +106,7 @@ async function hide(signal) {
   const lock = credentials();
   if (fields.painting.value === "own") await slots.painting.needed("Choose your painting");
   const settings = await carrier();
-  const answer = await call("hide", { ...settings, ...content, ...lock, ...job.values("strength") }, signal);
+  const answer = await call("hide", { ...settings, ...content, ...lock, ...job.values("strength", "method") }, signal);
 
   const file = received(answer.file);
   const { report } = answer;
@@ -122,7 +122,7 @@ async function hide(signal) {
     notes(answer.notes),
     hint(settings.survive_jpeg ? STURDY : FRAGILE),
     download(file),
-    button("Try revealing it", () => tryRevealing(file, settings.method)));
+    button("Try revealing it", () => tryRevealing(file, method().name)));
   new Comparison(job, file, answer.preview);
 }
 

@@ -29,7 +29,9 @@ async function reveal(signal) {
   if (fields.password.value && !method().encrypts) {
     throw new Problem(`The ${method().name} method takes no password; leave it empty`, "password");
   }
-  const answer = await call("reveal", { picture, ...job.values("password", "method") }, signal);
+  const answer = await call("reveal", { picture, ...job.values("password", "method") }, signal).catch((error) => {
+    throw error.nothingFound && method().encrypts ? new Problem(error.message, "password") : error;
+  });
   const file = received(answer.file);
   if (answer.kind === "text") {
     job.showResult({ title: "A hidden text" },

@@ -23,9 +23,9 @@ const method = offerMethods(job.form, installed.stamp);
 let brush = null;
 
 function showBrush() {
-  const wanted = fields.area.value === "brush" && brush;
-  if (!wanted) stage.show();
-  else if (!brush.overlay.isConnected) stage.show({ overlay: brush.overlay, tools: brush.tools });
+  const wanted = fields.area.value === "brush";
+  if (!brush || wanted === brush.overlay.isConnected) return;
+  stage.show(wanted ? { overlay: brush.overlay, tools: brush.tools } : {});
 }
 
 function showCounts() {

@@ -1,0 +1,162 @@
+"""The JSON endpoints, as a script would call them."""
+
+import base64
+import struct
+import time
+import zlib
+
+import numpy as np
+import pytest
+from fastapi.testclient import TestClient
+
+import underprint as up
+from underprint.hiding import hiding_method_names
+from underprint.pictures import load
+from underprint.stamping import stamp_method_names
+from underprint.web import scans
+from underprint.web.app import create_app
+
+
+def shown(data_url):
+    return load(base64.b64decode(data_url.partition(",")[2]))
+
+
+def test_methods_come_from_the_registries(client):
+    installed = client.get("/api/methods").json()
+    assert tuple(method["name"] for method in installed["hide"]) == hiding_method_names()
+    assert tuple(method["name"] for method in installed["stamp"]) == stamp_method_names()
+
+
+def test_a_stamp_keeps_its_format_and_reads_only_under_its_key(client, coffee, encoded):
+    files = {"picture": ("Café.JPG", encoded(coffee, "JPEG"))}
+    answer = client.post("/api/stamp", files=files, data={"message": "né", "key": "k"}).json()
+    assert answer["file"]["name"] == "Café-stamped.jpg"
+    files = {"picture": base64.b64decode(answer["file"]["base64"])}
+    assert files["picture"].startswith(b"\xff\xd8")
+    (reading,) = client.post("/api/read", files=files, data={"key": "k"}).json()["readings"]
+    assert (reading["text"], reading["hex"]) == ("né", "6ec3a9")
+    assert client.post("/api/read", files=files, data={"method": "modem"}).status_code == 404
+
+
+def test_the_capacity_fits_and_a_byte_more_does_not(client, cat, encoded):
+    cover = {"picture": encoded(cat[:64, :64])}
+    fits = client.post("/api/capacity", files=cover).json()["capacity"]
+    noise = np.random.default_rng(0).bytes(fits + 1)
+
+    def hide(data):
+        return client.post("/api/hide", files=cover | {"file": data}, data={"no_password": "true"})
+
+    assert hide(noise[:-1]).status_code == 200
+    assert hide(noise).json()["field"] == "secret"
+
+
+def test_a_picture_that_fits_exactly_has_a_null_psnr(client, cat, encoded):
+    files = {"picture": encoded(cat), "image": encoded(cat[:16, :16])}
+    answer = client.post("/api/hide", files=files, data={"no_password": "true"})
+    assert answer.json()["report"]["secret_psnr"] is None
+
+
+OPEN = {"text": "hi", "no_password": "true"}
+
+
+@pytest.mark.parametrize(
+    ("job", "pictures", "form", "field"),
+    [
+        ("stamp", {}, {}, "message"),
+        ("stamp", {}, {"message": "é" * 17}, "message"),
+        ("stamp", {"picture": "junk"}, {"message": "m"}, "picture"),
+        ("stamp", {"picture": "tiny"}, {"message": "m"}, "picture"),
+        ("stamp", {"picture": "vast"}, {"message": "m"}, "picture"),
+        ("stamp", {"mask": "black"}, {"message": "m"}, "mask"),
+        ("stamp", {"mask": "junk"}, {"message": "m"}, "mask"),
+        ("stamp", {}, {"message": "m", "strength": "9"}, "strength"),
+        ("stamp", {}, {"message": "m", "medium": "print", "print_size": "-1"}, "print_size"),
+        ("stamp", {}, {"message": "m", "method": "none"}, "method"),
+        ("stamp", {"picture": "clear"}, {"message": "m", "format": "jpeg"}, "format"),
+        ("hide", {}, {"text": "hi"}, "password"),
+        ("hide", {}, OPEN | {"password": "p"}, "password"),
+        ("hide", {}, {"no_password": "true"}, "secret"),
+        ("hide", {"image": "junk"}, {"no_password": "true"}, "secret"),
+        ("hide", {}, OPEN | {"method": "xception"}, "secret"),
+        ("hide", {"image": "photo"}, {"password": "p", "method": "xception"}, "password"),
+        ("hide", {"image": "photo"}, {"no_password": "true", "method": "stylestega"}, "style"),
+        ("hide", {"style": "black"}, {"text": "hi", "password": "p"}, "style"),
+        ("hide", {"style": "photo"}, OPEN, "password"),
+        ("hide", {"picture": "tiny"}, OPEN, "picture"),
+        ("hide", {"picture": "clear"}, OPEN | {"format": "jpeg"}, "format"),
+        ("hide", {}, OPEN | {"format": "jpeg", "survive_jpeg": "3"}, "survive_jpeg"),
+        ("reveal", {}, {"method": "none"}, "method"),
+        ("read", {"picture": "broken pdf"}, {}, "picture"),
+        ("preview/page", {"picture": "broken pdf"}, {}, "picture"),
+        ("detect", {"picture": "junk"}, {}, "picture"),
+    ],
+)
+def test_a_refusal_names_its_field(client, samples, job, pictures, form, field):
+    files = {name: samples[kind] for name, kind in ({"picture": "photo"} | pictures).items()}
+    answer = client.post(f"/api/{job}", files=files, data=form)
+    assert (answer.status_code, answer.json()["field"]) == (422, field), answer.text
+    assert "--" not in answer.json()["error"]  # the page has no options
+
+
+@pytest.fixture(scope="module")
+def samples(cat, encoded):
+    photo, tiny = cat[:160, :160], encoded(cat[:4, :4])
+    header = b"IHDR" + struct.pack(">II", 12_000, 12_000) + tiny[24:29]
+    return {
+        "photo": encoded(photo),
+        "tiny": tiny,
+        "vast": tiny[:12] + header + zlib.crc32(header).to_bytes(4) + tiny[33:],
+        "black": encoded(0 * photo),
+        "clear": encoded(np.dstack([photo, photo[..., 0]])),
+        "junk": b"not a picture",
+        "broken pdf": b"%PDF-1.7 and no more",
+    }
+
+
+def test_a_large_preview_is_shrunk_and_keeps_its_transparency(client, encoded):
+    pixels = np.full((30, 3300, 4), 200, np.uint8)
+    pixels[:, :1650, 3] = 0
+    view = client.post("/api/preview", files={"picture": encoded(pixels, "TIFF")}).json()
+    assert (view["width"], view["height"]) == (3300, 30)
+    assert np.array_equal(shown(view["preview"]).pixels, pixels[::3, ::3])
+
+
+def test_the_difference_shows_a_lone_change_where_it_is(client, encoded):
+    before = np.full((300, 3300), 100, np.uint8)
+    after = before.copy()
+    after[150, 3000] += 1
+    files = {"before": encoded(before), "after": encoded(after)}
+    whole = shown(client.post("/api/compare", files=files).json()["difference"]).colour[..., 0]
+    assert np.argwhere(whole).tolist() == [[50, 1000]]
+    assert whole.max() > 200
+    corner = client.post("/api/compare", files=files, data={"x": "1", "y": "0.5"}).json()
+    assert np.argwhere(shown(corner["after"]).pixels == 101)[:, 1].tolist() == [100]
+
+
+def test_the_frames_of_a_scan_reach_one_scanner_until_it_lapses(monkeypatch, cat, encoded):
+    class ThirdFrameReads:
+        def __init__(self, key, method):
+            self.frames = 0
+
+        def add(self, frame):
+            self.frames += 1
+            return up.Reading(b"pooled", (), "modem") if self.frames == 3 else None
+
+    monkeypatch.setattr(up, "Scanner", ThirdFrameReads, raising=False)
+    client, files = TestClient(create_app(), "http://localhost"), {"frame": encoded(cat[:8, :8])}
+
+    def send(answer):
+        return client.post("/api/scan", files=files, data={"scan": answer.get("scan")}).json()
+
+    first, other = send({}), send({})
+    assert send(send(first))["reading"]["text"] == "pooled"
+    monkeypatch.setattr(scans, "LIFETIME", 0)
+    second = send(other)
+    time.sleep(0.2)
+    assert send(second)["reading"] is None
+
+
+def test_only_the_newest_scans_are_kept():
+    kept = scans.Scans()
+    tokens = [kept.keep(number) for number in range(scans.MOST_SCANS + 1)]
+    assert [kept.take(token) for token in tokens] == [None, *range(1, scans.MOST_SCANS + 1)]

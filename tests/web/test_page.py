@@ -1,0 +1,272 @@
+"""Each job, in Chromium."""
+
+import base64
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+import underprint as up
+from underprint.pictures import load
+
+HEIC = Path(__file__).parents[1] / "pictures/files/turned.heic"
+# Builds the event that a real drop or paste would fire.
+DELIVER = """(element, [kind, encoded]) => {
+  const data = new DataTransfer();
+  data.items.add(new File([Uint8Array.from(atob(encoded), (c) => c.charCodeAt(0))], `${kind}.png`));
+  const options = { dataTransfer: data, clipboardData: data, bubbles: true, cancelable: true };
+  element.dispatchEvent(new (kind === "drop" ? DragEvent : ClipboardEvent)(kind, options));
+}"""
+
+
+def open_job(page, name, data=None, file="photo.png"):
+    page.get_by_role("tab", name=name).click()
+    job = page.get_by_role("tabpanel", name=name)
+    if data is not None:
+        pick(job.locator(".stage"), data, file)
+    return job
+
+
+def pick(place, data, name):
+    payload = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+    place.locator("input[type=file]").set_input_files(payload)
+    expect(place.get_by_text(name, exact=True)).to_be_visible()
+
+
+def press(job, name):
+    job.get_by_role("button", name=name, exact=True).click()
+
+
+def downloaded(job):
+    expect(job.locator(".result, .problem")).to_be_visible()
+    assert job.locator(".problem").all_inner_texts() == []
+    with job.page.expect_download() as download:
+        job.locator("a[download]").click()
+    return download.value.suggested_filename, Path(download.value.path()).read_bytes()
+
+
+def problem(job, field):
+    return job.locator(f"[data-field={field}] > .problem")
+
+
+def test_stamp_then_compare_then_read(page, coffee, encoded):
+    job = open_job(page, "Stamp", encoded(coffee, "JPEG", quality=95), "coffee.jpg")
+    job.get_by_label("Message").fill("é" * 17)
+    expect(job.get_by_text("34 of 32 bytes")).to_be_visible()
+    press(job, "Stamp it")
+    expect(problem(job, "message")).to_contain_text("The message is 34 bytes")
+    expect(job.get_by_label("Message")).to_be_focused()
+
+    job.get_by_label("Message").fill("© Ann")
+    job.get_by_label("Key").fill("house key")
+    press(job, "Stamp it")
+    name, data = downloaded(job)
+    assert (name, up.read(data, key="house key").text) == ("coffee-stamped.jpg", "© Ann")
+
+    job.get_by_role("slider", name="Before and after").fill("20")
+    expect(job.get_by_alt_text("Before")).to_have_css("clip-path", "inset(0px 80% 0px 0px)")
+    job.get_by_label("Difference").check()
+    expect(job.get_by_text("What changed, magnified")).to_be_visible()
+    press(job, "Close-up")
+    expect(job.get_by_alt_text("The difference")).to_have_js_property("naturalWidth", 200)
+
+    press(job, "Try reading it")
+    expect(page.locator("#read .message")).to_have_text("© Ann")
+
+
+def test_the_brush_lines_up_with_a_photo_that_exif_turns(page, coffee, encoded):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    photo = encoded(np.rot90(coffee), "JPEG", quality=95, exif=exif)
+    job = open_job(page, "Stamp", photo, "turned.jpg")
+    job.get_by_role("radio", name="Brush").check()
+    job.get_by_label("Size").fill("40")
+    box = job.get_by_role("application").bounding_box()
+    assert box["width"] / box["height"] == pytest.approx(600 / 400, abs=0.01)
+    page.mouse.move(box["x"] + 0.2 * box["width"], box["y"] + 0.25 * box["height"])
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.3 * box["width"], box["y"] + 0.25 * box["height"])
+    page.mouse.up()
+    expect(job.get_by_text("88% left for the stamp")).to_be_visible()
+
+    job.get_by_label("Message").fill("masked")
+    job.get_by_text("More options").click()
+    job.get_by_label("Save as").select_option("png")
+    press(job, "Stamp it")
+    changed = (load(downloaded(job)[1]).colour != load(photo).colour).any(axis=2)
+    assert not changed[25:175, 120:180].any()
+    assert not changed[95:105, 45:255].any()
+    assert changed[25:175, 420:480].mean() > 0.2
+    assert changed[225:375, 120:180].mean() > 0.2
+
+
+def test_a_stamp_by_keyboard_alone(page):
+    def tab_to(control):
+        for _ in range(30):
+            page.keyboard.press("Tab")
+            if control.evaluate("(element) => element === document.activeElement"):
+                return
+        raise AssertionError(f"Tab never reaches {control}")
+
+    job = page.locator("#stamp")
+    tab_to(page.get_by_role("tab", name="Stamp"))
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#detect")).to_be_visible()
+    page.keyboard.press("ArrowRight")
+    tab_to(job.get_by_role("button", name="Try a sample"))
+    page.keyboard.press("Enter")
+    expect(job.get_by_role("button", name="Replace")).to_be_focused()
+    tab_to(job.get_by_label("Message"))
+    page.keyboard.type("keys")
+    tab_to(job.get_by_label("Everywhere"))
+    page.keyboard.press("ArrowLeft")
+    tab_to(job.get_by_role("application"))
+    page.keyboard.press("Space")
+    page.keyboard.press("Shift+ArrowUp")
+    expect(job.get_by_text("97% left for the stamp")).to_be_visible()
+    tab_to(job.get_by_role("button", name="Stamp it"))
+    page.keyboard.press("Enter")
+    expect(job.locator(".result")).to_be_focused()
+    page.keyboard.press("Tab")
+    with page.expect_download() as download:
+        page.keyboard.press("Enter")
+    assert up.read(download.value.path()).text == "keys"
+
+
+@pytest.mark.parametrize("kind", ["drop", "paste"])
+def test_read_outlines_a_delivered_picture_and_shows_its_message_as_text(
+    page, stamped, encoded, kind
+):
+    screenshot = encoded(
+        np.pad(stamped.pixels, ((50, 150), (200, 40), (0, 0)), constant_values=245)
+    )
+    job = open_job(page, "Read")
+    with page.expect_request("**/api/read"):
+        job.locator("h2").evaluate(DELIVER, [kind, base64.b64encode(screenshot).decode()])
+    expect(job.locator(".message")).to_have_text("<b>order</b> 8841")
+    picture, outline = job.locator(".plate").bounding_box(), job.locator("polygon").bounding_box()
+    scale = 840 / picture["width"]
+    found = [outline["x"] - picture["x"], outline["y"] - picture["y"], outline["width"]]
+    assert scale * np.array(found) == pytest.approx([200, 50, 600], abs=15)
+
+
+def test_read_gives_each_stamp_of_a_pdf_with_its_page(page, stamped):
+    blank, photo, pdf = Image.new("RGB", (40, 60), "white"), stamped.to_pil(), io.BytesIO()
+    blank.save(pdf, "PDF", save_all=True, append_images=[photo, photo], quality=95)
+    job = open_job(page, "Read", pdf.getvalue(), "scan.pdf")
+    expect(job.locator(".finding .hint")).to_contain_text(["page 2", "page 3"])
+    expect(job.get_by_text("Page 2 of 3")).to_be_visible()
+    job.locator(".finding").last.get_by_role("button", name="Show").click()
+    expect(job.get_by_text("Page 3 of 3")).to_be_visible()
+    expect(job.locator("polygon")).to_have_count(1)
+
+
+def test_hide_a_text_then_reveal_it(page, cat, encoded):
+    text = "<img src=x onerror=alert(1)>\nsecond line ✓"
+    job = open_job(page, "Hide", encoded(cat))
+    job.get_by_label("Secret text").fill(text)
+    expect(job.get_by_text(f"{len(text.encode())} of {up.capacity(cat):,} bytes")).to_be_visible()
+    job.get_by_label("Password", exact=True).fill("correct horse")
+    press(job, "Hide it")
+    expect(problem(job, "password")).to_have_text("The two passwords differ.")
+    job.get_by_label("Once more").fill("correct horse")
+    press(job, "Hide it")
+    assert up.reveal(downloaded(job)[1], password="correct horse").data == text.encode()
+
+    press(job, "Try revealing it")
+    job = page.locator("#reveal")
+    job.get_by_label("Password").fill("wrong")
+    press(job, "Reveal it")
+    expect(problem(job, "password")).to_contain_text("password is wrong")
+    job.get_by_label("Password").fill("correct horse")
+    press(job, "Reveal it")
+    assert job.locator(".message").inner_text() == text
+
+
+def test_hide_a_picture_in_a_painting_then_reveal_it(page, cat, coffee, encoded):
+    job = open_job(page, "Hide", encoded(cat[:192, :192]))
+    job.get_by_role("radio", name="Picture").check()
+    pick(job.locator("[data-secret=image]"), encoded(coffee[:64, :96]), "secret.png")
+    job.get_by_label("Night").check()
+    job.get_by_label("Password", exact=True).fill("p")
+    job.get_by_label("Once more").fill("p")
+    press(job, "Hide it")
+    carrier = downloaded(job)[1]
+    red, _, blue = load(carrier).colour.mean(axis=(0, 1))
+    assert blue > red
+
+    job = open_job(page, "Reveal", carrier)
+    job.get_by_label("Password").fill("p")
+    press(job, "Reveal it")
+    assert np.array_equal(load(downloaded(job)[1]).colour, coffee[:64, :96])
+    expect(job.get_by_alt_text("The hidden picture")).to_have_js_property("naturalWidth", 96)
+
+
+def test_a_file_in_a_jpeg_arrives_byte_for_byte(page, coffee, encoded):
+    job = open_job(page, "Hide", encoded(coffee, "JPEG", quality=90), "coffee.jpg")
+    job.get_by_role("radio", name="File").check()
+    pick(job.locator("[data-secret=file]"), bytes(range(256)), 'the "plans".bin')
+    job.get_by_label("No password").check()
+    job.get_by_label("Save as").select_option("jpeg")
+    press(job, "Hide it")
+    name, carrier = downloaded(job)
+    secret = up.reveal(carrier, password=None)
+    assert (name, secret.name) == ("coffee-copy.jpg", 'the "plans".bin')
+    assert secret.data == bytes(range(256))
+
+    job = open_job(page, "Reveal", carrier, name)
+    press(job, "Reveal it")
+    assert downloaded(job)[1] == secret.data
+
+
+def test_a_revealed_file_is_only_ever_a_download(page, cat):
+    script = b"<script>alert(1)</script>"
+    carrier = up.hide(cat, data=script, name="../<i>page\u202e.html", password=None)
+    job = open_job(page, "Reveal", carrier.encode("png"))
+    press(job, "Reveal it")
+    expect(job.locator("dd").first).to_have_text("<i>page_.html")
+    assert downloaded(job)[1] == script
+    expect(job.locator(".result")).not_to_contain_text("alert")
+
+
+def test_detect_tells_a_clean_picture_from_a_full_one(page, coffee, encoded):
+    job = open_job(page, "Detect", encoded(coffee))
+    expect(job.get_by_role("heading", name="No traces found")).to_be_visible()
+    noise = np.random.default_rng(0).integers(0, 2, coffee.shape, np.uint8)
+    pick(job.locator(".stage"), encoded(coffee & 254 | noise), "full.png")
+    expect(job.get_by_role("heading", name="Something may be hidden")).to_be_visible()
+    expect(job.get_by_alt_text("Where the evidence lies")).to_be_visible()
+
+
+def test_heic_gets_a_preview_and_junk_a_plain_refusal(page):
+    job = open_job(page, "Stamp", HEIC.read_bytes(), "phone.heic")
+    width = load(HEIC).colour.shape[1]
+    expect(job.get_by_alt_text("The chosen picture")).to_have_js_property("naturalWidth", width)
+    job.locator("input[type=file]").set_input_files(__file__)
+    expect(problem(job, "picture")).to_contain_text("Not a picture")
+
+
+def test_the_page_waits_out_busy_and_says_when_the_server_is_gone(page, cat, encoded):
+    busy = {"status": 503, "json": {"error": "busy", "field": None}}
+    page.route("**/api/preview", lambda route: route.fulfill(**busy), times=1)
+    job = open_job(page, "Reveal", encoded(cat))
+    held = []
+    page.route("**/api/reveal", lambda route: held.append(route))
+    with page.expect_request("**/api/reveal"):
+        press(job, "Reveal it")
+    expect(job.get_by_role("progressbar")).to_be_visible()
+    held[0].abort()
+    expect(job.get_by_role("alert")).to_contain_text("Underprint is not running")
+    expect(job.get_by_role("button", name="Reveal it")).to_be_visible()
+
+
+def test_every_job_fits_a_narrow_screen_in_the_dark(page, cat, encoded):
+    page.set_viewport_size({"width": 320, "height": 640})
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(22, 24, 23)")
+    for name in ("Stamp", "Read", "Hide", "Reveal", "Detect"):
+        open_job(page, name, encoded(cat[:24, :40]), "a long name " * 8 + ".png")
+        assert page.evaluate("document.documentElement.scrollWidth") == 320, name
