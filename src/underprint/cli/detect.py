@@ -6,6 +6,7 @@ import click
 
 import underprint as up
 from underprint.cli.batch import Batch, Outcome
+from underprint.cli.options import weights_option
 from underprint.cli.outputs import check_picture_output, force_option, save_picture
 from underprint.cli.terminal import json_option
 
@@ -21,9 +22,16 @@ _FIELDS = ("suspicious", "conclusive", "score", "scores", "payload", "summary")
     metavar="PICTURE...",
 )
 @click.option("--heatmap", metavar="OUT", help="Draw where the evidence lies: a file or a folder.")
+@weights_option
 @force_option
 @json_option
-def detect(pictures: tuple[Path, ...], heatmap: str | None, force: bool, as_json: bool) -> int:
+def detect(
+    pictures: tuple[Path, ...],
+    heatmap: str | None,
+    weights: Path | None,
+    force: bool,
+    as_json: bool,
+) -> int:
     """Look for signs of data hidden in the pixels of each PICTURE, or of each in a folder.
 
     The exit status is 0 whatever the verdict. No verdict proves a picture clean.
@@ -37,11 +45,11 @@ def detect(pictures: tuple[Path, ...], heatmap: str | None, force: bool, as_json
         if path in outputs:
             check_picture_output(outputs[path], force=force)
         picture = load(path)
-        verdict = up.detect(picture, heatmap=path in outputs)
+        verdict = up.detect(picture, heatmap=path in outputs, weights=weights)
         fields = {name: getattr(verdict, name) for name in _FIELDS}
         line = verdict.summary
         if verdict.conclusive:
-            scores = (f"{k} {v:.2f}" for k, v in verdict.scores.items() if v is not None)
+            scores = (f"{k} {v:.2f}" for k, v in verdict.scores.items())
             line += f" Score {verdict.score:.2f} ({', '.join(scores)})"
         if verdict.heatmap is not None:
             save_picture(verdict.heatmap, outputs[path], force=force)

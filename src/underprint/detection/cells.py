@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from underprint.arrays import Floats, Pixels
 
@@ -58,3 +59,8 @@ def _placements(length: int) -> Iterator[tuple[int, np.ndarray]]:
         side = length >> halvings
         count = -(-(length - side) // max(1, side // 2)) + 1
         yield side, np.linspace(0, length - side, count).round().astype(int)
+
+
+def neighbourhoods(cells: Floats) -> Floats:
+    """The sum over the 3×3 cells around each."""
+    return sliding_window_view(np.pad(cells, 1, "edge"), (3, 3)).sum((2, 3))

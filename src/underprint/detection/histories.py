@@ -94,8 +94,8 @@ STEPS: tuple[tuple[History, float], ...] = (
     (sharpened, 0.1),
     (grainy, 0.04),
     (paletted, 0.02),
-    (jpeg, 0.3),
-    (grey, 0.12),
+    (jpeg, 0.25),
+    (grey, 0.15),
 )
 
 

@@ -3,18 +3,30 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from underprint.detection.cells import CELL
 from underprint.detection.classical import classical_scores
 from underprint.detection.heatmap import draw_heatmap
+from underprint.detection.learned import best_odds, cell_odds, odds_heat
 from underprint.detection.weighted import Replacement
+from underprint.models import load_model
 from underprint.pictures import Picture
+from underprint.pictures.decoders import SIGNATURE_BYTES, identify
 
-# A detector flags a picture above its threshold; the others only inform.
-THRESHOLDS = {"fusion": 0.25, "weighted_stego": 0.1}
+# Any one of these flags a picture; StegExpose's four vote through their fusion. Each is set above
+# nearly all clean pictures of many sources: see benchmarks/detect_sources.py.
+THRESHOLDS = {"fusion": 0.5, "weighted_stego": 0.1, "plus_minus_one": 0.7, "picture_network": 0.9}
 _LEAST_CELLS = 32
+_ODDS_PER_RATE = 12  # steep, so that a classical score far below its threshold ranks nothing
+
+_NO_SIGN = "No sign of hidden data, which does not rule out a small or well-hidden payload."
+_NO_SIGN_IN_JPEG = (
+    "No sign of hidden data in the pixels, but a JPEG file can hold some in its coefficients, "
+    "which are not examined."
+)
 
 
 @dataclass(frozen=True)
@@ -24,8 +36,8 @@ class Verdict:
     suspicious: bool
     score: float
     """From 0 to 1, and over 0.5 if suspicious. It ranks pictures, and is not a probability."""
-    scores: Mapping[str, float | None]
-    """Each detector's own, from 0 to 1, or None where this picture leaves it undefined."""
+    scores: Mapping[str, float]
+    """Each detector's own, from 0 to 1. One that this picture leaves undefined is missing."""
     summary: str
     """One plain sentence."""
     conclusive: bool = True
@@ -35,21 +47,45 @@ class Verdict:
     heatmap: Picture | None = None
 
 
-def examine(picture: Picture, *, heatmap: bool = False) -> Verdict:
-    colour = picture.colour
-    scores = {k: None if math.isnan(v) else v for k, v in classical_scores(colour).items()}
-    tiny = (colour.shape[0] // CELL) * (colour.shape[1] // CELL) < _LEAST_CELLS
-    replacement = None if tiny else Replacement.measure(colour)
-    if replacement is None or replacement.detailed < _LEAST_CELLS:
-        summary = f"Not enough to tell: the picture is too {'small' if tiny else 'flat'}."
+def examine(picture: Picture, *, heatmap: bool = False, weights: Path | None = None) -> Verdict:
+    colour, model = picture.colour, load_model("detector", weights)
+    scores = {name: x for name, x in classical_scores(colour).items() if not math.isnan(x)}
+    is_tiny = (colour.shape[0] // CELL) * (colour.shape[1] // CELL) < _LEAST_CELLS
+    if is_tiny or (replacement := Replacement.measure(colour)).detailed < _LEAST_CELLS:
+        summary = f"Not enough to tell: the picture is too {'small' if is_tiny else 'flat'}."
         drawn = draw_heatmap(picture, np.zeros((1, 1))) if heatmap else None
-        return Verdict(False, 0, scores, summary, conclusive=False, heatmap=drawn)
+        return Verdict(False, 0.0, scores, summary, conclusive=False, heatmap=drawn)
+
     scores["weighted_stego"] = replacement.score()
-    ratio = max((scores[name] or 0) / limit for name, limit in THRESHOLDS.items())
-    drawn = draw_heatmap(picture, replacement.rates.clip(0, 1)) if heatmap else None
-    if ratio <= 1:
-        summary = "No sign of hidden data, which does not rule out a small or well-hidden payload."
-        return Verdict(False, ratio / (1 + ratio), scores, summary, heatmap=drawn)
-    payload = round(replacement.rate() * colour.size / 8)
-    summary = f"Suspicious: lowest bits look replaced, by about {payload:,} bytes."
-    return Verdict(True, ratio / (1 + ratio), scores, summary, payload=payload, heatmap=drawn)
+    margins = {
+        name: _ODDS_PER_RATE * (scores.get(name, 0) / THRESHOLDS[name] - 1)
+        for name in ("fusion", "weighted_stego")
+    }
+    odds = cell_odds(colour, model)
+    for kind, cells in odds.items():
+        best, limit = best_odds(cells), THRESHOLDS[kind]
+        scores[kind], margins[kind] = _sigmoid(best), best - math.log(limit / (1 - limit))
+    score = _sigmoid(max(margins.values()))
+
+    payload = None
+    if score <= 0.5:
+        is_jpeg = picture.source and identify(picture.source[:SIGNATURE_BYTES]) == "JPEG"
+        summary = _NO_SIGN_IN_JPEG if is_jpeg else _NO_SIGN
+    elif margins["picture_network"] > max(margins["plus_minus_one"], 0):
+        summary = "Suspicious: the fine detail looks like that of a hidden picture."
+    elif margins["weighted_stego"] > 0:
+        payload = round(replacement.rate() * colour.size / 8)
+        summary = f"Suspicious: the lowest bits look replaced, by about {payload:,} bytes."
+    elif margins["plus_minus_one"] > 0:
+        summary = "Suspicious: many samples look changed by 1."
+    else:
+        summary = "Suspicious: the lowest bits look replaced."
+    drawn = None
+    if heatmap:
+        heat = np.max([replacement.heat(), *map(odds_heat, odds.values())], axis=0)
+        drawn = draw_heatmap(picture, heat)
+    return Verdict(score > 0.5, score, scores, summary, payload=payload, heatmap=drawn)
+
+
+def _sigmoid(odds: float) -> float:
+    return (1 + math.tanh(odds / 2)) / 2

@@ -10,11 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from underprint.arrays import Floats, Pixels
-from underprint.detection.cells import CELL, MARGIN, by_cell, windows
+from underprint.detection.cells import CELL, MARGIN, by_cell, neighbourhoods, windows
+from underprint.pictures import Picture
 
 _LEAST_CELLS = 16
 _SURENESS = 4  # standard errors
 _SMALLNESS = 0.03  # of rate, for each halving of a window: a scene's own quirks are local
+_SLACK = 0.05  # in agreement
 _QUIET = 0.5  # squared levels; a quieter cell counts for no more than this
 
 
@@ -23,37 +25,65 @@ class Replacement:
     rates: Floats
     """For each cell, an estimate of the share of samples whose lowest bit was replaced."""
     weights: Floats
-    """The inverse of each estimate's variance; 0 where clipping would mimic replacement."""
+    """The inverse of each estimate's variance; 0 where clipping or a palette would mislead."""
+    agreement: Floats
+    """The correlation between neighbours' lowest bits, which is at most (1 − rate)²."""
     detailed: int
     """How many cells are not flat."""
 
     @classmethod
     def measure(cls, colour: Pixels) -> "Replacement":
-        rates, energy, clipped = by_cell(colour, _moments)
-        weights = (clipped < 0.05) * CELL**2 * colour.shape[2] / (4 * (energy + _QUIET))
-        return cls(rates, weights, int(np.count_nonzero(energy)))
+        rates, energy, clipped, agreement = by_cell(colour, _moments)
+        usable = (clipped < 0.05) & (not _has_palette(colour))
+        weights = usable * CELL**2 * colour.shape[2] / (4 * (energy + _QUIET))
+        return cls(rates, weights, agreement, int(np.count_nonzero(energy)))
 
     def score(self) -> float:
         """The highest rate that some region surely has."""
-        best, maps = 0.0, np.stack([self.rates * self.weights, self.weights])
-        for area, (total, weight) in windows(maps, _LEAST_CELLS):
+        weighted = [self.weights * x for x in (1, self.rates, self.rates**2, self.agreement)]
+        best = 0.0
+        for area, (cells, weight, *sums) in windows(
+            np.stack([self.weights > 0, *weighted]), _LEAST_CELLS
+        ):
             weight = np.maximum(weight, 1e-3)
-            sure = (total / weight - _SURENESS / np.sqrt(weight)).max()
+            rate, square, agreement = (total / weight for total in sums)
+            # Where cells disagree by more than their weights allow, their scatter is the guide.
+            variance = np.maximum(1 / weight, (square - rate**2) / np.maximum(cells - 1, 1))
+            # A plateau, such as a crushed black, imitates a rate that its own bits rule out.
+            possible = agreement < np.maximum(1 - rate, 0) ** 2 + _SLACK
+            sure = (possible * rate - _SURENESS * np.sqrt(variance)).max()
             best = max(best, sure - _SMALLNESS * math.log2(self.rates.size / area))
         return min(float(best), 1)
 
     def rate(self) -> float:
         """Of the whole picture. Rows count alike, so that a smooth one does not speak for all."""
-        weight = self.weights.sum(1)
-        known = np.flatnonzero(weight)
-        if not len(known):
-            return 0
-        rates = (self.rates * self.weights).sum(1)[known] / weight[known]
-        return float(np.interp(np.arange(len(weight)), known, rates).mean().clip(0, 1))
+        known = np.flatnonzero(self.weights.any(1))
+        raw, agreement = (
+            np.average(figure[known], 1, self.weights[known])
+            for figure in (self.rates, self.agreement)
+        )
+        # Where neighbours' bits agree, their own changes add to the estimate (Ker and Böhme, 2008):
+        # raw = rate · (1 + agreement / (1 − rate)).
+        half = (1 + np.maximum(agreement, 0) + raw) / 2
+        rates = half - np.sqrt(np.maximum(half**2 - raw, 0))
+        return float(np.interp(np.arange(len(self.rates)), known, rates).mean().clip(0, 1))
+
+    def heat(self) -> Floats:
+        """Twice the rate that each cell's neighbourhood surely has, up to 1."""
+        weight = neighbourhoods(self.weights) + 1e-3
+        rate = neighbourhoods(self.rates * self.weights) / weight
+        return (2 * (rate - _SURENESS / np.sqrt(weight))).clip(0, 1)
+
+
+def _has_palette(colour: Pixels) -> bool:
+    """Whether it is in few colours. Replacement would have split each of them into eight."""
+    step = max(1, math.isqrt(colour.size >> 20))
+    colours = Picture(colour[::step, ::step]).to_pil().convert("RGB").getcolors(256) or []
+    return any(len(set(rgb)) > 1 for _, rgb in colours)
 
 
 def _moments(tile: Pixels) -> Floats:
-    """Each cell's rate, mean squared residual and share of samples at the ends of the range."""
+    """Each cell's rate, mean squared residual, share of clipped samples, and agreement."""
     planes = np.ascontiguousarray(tile.transpose(2, 0, 1), np.int16)
     near = planes[:, MARGIN - 1 : 1 - MARGIN, MARGIN - 1 : 1 - MARGIN]
     samples = near[:, 1:-1, 1:-1]
@@ -63,7 +93,11 @@ def _moments(tile: Pixels) -> Floats:
     if len(planes) == 3 and (planes != planes[0]).any():
         # The other two channels share the scene's detail, and not this one's changes.
         residual = 1.45 * residual - 0.45 * residual.sum(0)
-    figures = (4 * (samples & 1) - 2) * residual, residual**2, (samples == 0) | (samples == 255)
+    clipped, agreement = (
+        (samples == 0) | (samples == 255),
+        1 - 2 * ((samples ^ near[:, 1:-1, 2:]) & 1),
+    )
+    figures = (4 * (samples & 1) - 2) * residual, residual**2, clipped, agreement
     means = np.stack([figure.mean(0, np.float32) for figure in figures])
-    rows = means.reshape(3, -1, CELL, means.shape[2]).mean(2)
-    return rows.reshape(3, rows.shape[1], -1, CELL).mean(3)
+    rows = means.reshape(len(means), -1, CELL, means.shape[2]).mean(2)
+    return rows.reshape(*rows.shape[:2], -1, CELL).mean(3)

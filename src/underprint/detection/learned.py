@@ -1,0 +1,36 @@
+"""The learned detector: each cell's log odds of ±1 changes, and of a picture network's."""
+
+import math
+
+import numpy as np
+
+from underprint.arrays import Floats, Pixels
+from underprint.detection.cells import by_cell, neighbourhoods, windows
+from underprint.models import Model
+
+_LEAST_CELLS = 16
+_DOUBT, _SURE = 1.0, 6.0  # log odds
+_SMALLNESS = 1.0  # log odds, for each halving of a window: a scene's own textures are local
+
+
+def cell_odds(colour: Pixels, model: Model) -> dict[str, Floats]:
+    """(rows, columns) for each kind of embedding that the model knows."""
+
+    def measure(tile: Pixels) -> Floats:
+        planes = np.broadcast_to(tile.transpose(2, 0, 1), (1, 3, *tile.shape[:2]))
+        return model.run("detect", samples=planes)[0]
+
+    return dict(zip(model.card.traits["kinds"], by_cell(colour, measure), strict=True))
+
+
+def best_odds(odds: Floats) -> float:
+    """The mean log odds of the most suspect region, less a toll for its being only a part."""
+    return max(
+        float(sums.max()) / area - _SMALLNESS * math.log2(odds.size / area)
+        for area, sums in windows(odds[None], _LEAST_CELLS)
+    )
+
+
+def odds_heat(odds: Floats) -> Floats:
+    """From 0 where a neighbourhood is in doubt to 1 where it is sure."""
+    return ((neighbourhoods(odds) / 9 - _DOUBT) / _SURE).clip(0, 1)

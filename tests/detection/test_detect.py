@@ -1,0 +1,132 @@
+import io
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import underprint as up
+from underprint.detection import THRESHOLDS
+from underprint.detection.simulations import lsb_matching, lsb_replacement, lsb_sequential
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(params=["astronaut", "cat", "rocket"])
+def photo(request):
+    return request.getfixturevalue(request.param)[:288, 96:384]
+
+
+def as_file(image, format, **options):
+    image.save(file := io.BytesIO(), format, **options)
+    return file.getvalue()
+
+
+def test_a_clean_photo_is_not_flagged_nor_called_clean(photo):
+    verdict = up.detect(photo)
+    assert (verdict.suspicious, verdict.conclusive, verdict.payload) == (False, True, None)
+    assert 0 <= verdict.score <= 0.5
+    assert {"primary_sets", "chi_square", "sample_pairs", "rs", *THRESHOLDS} == set(verdict.scores)
+    assert "does not rule out" in verdict.summary
+
+
+@pytest.mark.parametrize("embed", [lsb_replacement, lsb_sequential])
+def test_replacement_is_caught_and_sized(photo, rng, embed):
+    verdict = up.detect(embed(photo, 0.25, rng))
+    assert verdict.suspicious
+    assert verdict.payload == pytest.approx(0.25 * photo.size / 8, rel=0.2)
+
+
+def test_matching_is_caught_but_not_sized(photo, rng):
+    verdict = up.detect(lsb_matching(photo, 0.4, rng))
+    assert verdict.suspicious and verdict.score > 0.5 and verdict.payload is None
+    assert "changed by 1" in verdict.summary
+
+
+@pytest.mark.parametrize("method", ["xception", "hinet", "lsb"])
+def test_a_small_picture_in_the_corner_of_a_cover_is_caught(cat, coffee, method):
+    carrier = up.hide(cat, image=coffee[100:228, 200:328], password=None, method=method)
+    verdict = up.detect(carrier)
+    assert verdict.suspicious and "hidden picture" in verdict.summary
+
+
+def test_a_small_coded_payload_is_not_caught(photo, rng):
+    carrier = up.hide(photo, data=rng.bytes(int(0.02 * photo.size / 8)), password=None)
+    assert not up.detect(carrier).suspicious
+
+
+def test_a_grey_picture_is_examined(camera, rng):
+    assert not up.detect(camera).suspicious
+    assert up.detect(lsb_replacement(camera, 0.25, rng)).suspicious
+
+
+def test_a_jpeg_is_told_that_its_coefficients_were_not_examined(cat):
+    verdict = up.detect(as_file(Image.fromarray(cat), "JPEG", quality=90))
+    assert not verdict.suspicious and "coefficients" in verdict.summary
+
+
+def test_a_palette_is_no_payload(cat):
+    assert not up.detect(as_file(Image.fromarray(cat).quantize(64), "GIF")).suspicious
+
+
+@pytest.mark.parametrize(
+    ("shape", "reason"),
+    [((1, 1), "small"), ((64, 64), "small"), ((3, 5000), "small"), ((300, 300), "flat")],
+)
+def test_a_flat_or_tiny_picture_is_not_enough_to_tell(shape, reason):
+    verdict = up.detect(np.full((*shape, 3), 77, np.uint8), heatmap=True)
+    assert not verdict.suspicious and not verdict.conclusive
+    assert verdict.summary == f"Not enough to tell: the picture is too {reason}."
+    assert verdict.heatmap.colour.shape[2] == 3
+
+
+def test_a_payload_in_a_flat_picture_is_plain_to_see(rng):
+    assert up.detect(lsb_matching(np.full((128, 128, 3), 255, np.uint8), 0.2, rng)).suspicious
+
+
+def test_the_heat_lies_where_the_payload_does(cat, rng):
+    stego = cat.copy()
+    stego[150:, 250:] = lsb_matching(cat[150:, 250:], 0.8, rng)
+    verdict = up.detect(stego, heatmap=True)
+    red, _, blue = verdict.heatmap.colour.astype(int).transpose(2, 0, 1)
+    hot = red - blue > 40
+    assert verdict.suspicious and hot.shape == cat.shape[:2]
+    assert hot[170:, 270:].mean() > 0.8
+    assert hot[:120].mean() < 0.02 and hot[:, :220].mean() < 0.02
+
+
+def test_threads_get_the_same_verdict(cat):
+    with ThreadPoolExecutor(4) as pool:
+        verdicts = list(pool.map(up.detect, [cat[:160]] * 4))
+    assert verdicts == [up.detect(cat[:160])] * 4
+
+
+def test_the_command_gives_each_picture_a_verdict_and_a_heat_map(command, cat, rng):
+    Path("in").mkdir()
+    Image.fromarray(cat).save("in/a.png")
+    Image.fromarray(lsb_sequential(cat, 0.25, rng)).save("in/b.png")
+    Image.fromarray(cat[:8, :8]).save("in/c.png")
+    run = command("detect", "in", "--json", "--heatmap", "maps")
+    rows = [json.loads(line) for line in run.out.splitlines()]
+    assert run.status == 0
+    found = [(row["suspicious"], row["conclusive"]) for row in rows]
+    assert found == [(False, True), (True, True), (False, False)]
+    assert Image.open(rows[1]["heatmap"]).size == (451, 300)
+
+    assert command("detect", "in/b.png", "--heatmap", "in/b.png").status == 2
+    run = command("detect", "in/b.png", "missing.png")
+    assert run.status == 2 and "Suspicious" in run.out and "sample_pairs" in run.out
+
+
+def test_detect_needs_neither_torch_nor_a_compiler(cat, tmp_path):
+    Image.fromarray(cat[:128]).save(path := tmp_path / "cat.png")
+    script = "import sys, underprint as up; up.detect(sys.argv[1]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
+    assert "onnxruntime" in loaded and not {"torch", "numba"} & set(loaded)
