@@ -1,15 +1,18 @@
 """The stamp's error-correcting code: a polar code with a soft-decision list decoder."""
 
 from functools import cache
+from typing import TypeAlias
 
-import numba
 import numpy as np
 
-from underprint.arrays import Bits, Flags, Floats
+from underprint.arrays import Bits, Flags, Floats, Indices
 
 LIST_SIZE, LONG_LIST = 32, 128  # the long one needs a little less signal and much more time
 # 1000 × 2^(j/4), rounded: an index is as reliable as the sum of these over its set bits j.
 POLARISATION_WEIGHTS = np.array([1000, 1189, 1414, 1682, 2000, 2378, 2828, 3364, 4000, 4757])
+LEAF_BITS = 6  # a block with no more data than this is decoded by trying every codeword
+
+Plan: TypeAlias = "Floats | tuple[Plan, Plan]"  # a block's codewords as ±1, or its two halves
 
 
 @cache
@@ -24,96 +27,54 @@ def encode(data: Bits, length: int) -> Bits:
     """The codeword of `length` bits, a power of two up to 1024."""
     word = np.zeros(length, np.uint8)
     word[data_positions(length, len(data))] = data
-    for stage in range(length.bit_length() - 1):
-        halves = word.reshape(-1, 2, 1 << stage)
-        halves[:, 0] ^= halves[:, 1]
-    return word
+    return _transform(word)
 
 
 def candidates(evidence: Floats, count: int, width: int = LIST_SIZE) -> Bits:
     """The likeliest data, best first: (width, count). Positive evidence speaks for a 0."""
     free = data_positions(len(evidence), count)
-    stages = len(evidence).bit_length() - 1
-    return _list_decode(evidence.astype(np.float32), free, stages, width)[:, free]
+    beliefs, scores = evidence.astype(np.float32)[None], np.zeros(1, np.float32)
+    signs, scores, _ = _list_decode(beliefs, scores, _plan(free.tobytes()), width)
+    words = (signs[np.argsort(-scores)] < 0).astype(np.uint8)
+    return _transform(words.T.copy())[free].T
 
 
-@numba.njit(cache=True, nogil=True)
-def _list_decode(evidence: Floats, free: Flags, stages: int, width: int) -> Bits:
-    """Min-sum successive cancellation along `width` paths.
+def _transform(words: Bits) -> Bits:
+    """From inputs to codewords along the first axis, in place. It is its own inverse."""
+    for stage in range(len(words).bit_length() - 1):
+        halves = words.reshape(-1, 2, 1 << stage, *words.shape[1:])
+        halves[:, 0] ^= halves[:, 1]
+    return words
 
-    Stage s of a path lies at [2^s, 2^(s+1)) of some row of `beliefs` and of `sums`. A fork copies
-    only the numbers of those rows, since every path rewrites a stage at the same moment.
+
+@cache
+def _plan(flags: bytes) -> Plan:
+    free = np.frombuffer(flags, bool)
+    count = int(free.sum())
+    if count > LEAF_BITS:
+        return _plan(flags[: len(flags) // 2]), _plan(flags[len(flags) // 2 :])
+    words = np.zeros((len(free), 1 << count), np.uint8)
+    words[free] = np.arange(1 << count) >> np.arange(count)[:, None] & 1
+    return np.ascontiguousarray(1 - 2 * _transform(words).T.astype(np.float32))
+
+
+def _list_decode(
+    beliefs: Floats, scores: Floats, plan: Plan, width: int
+) -> tuple[Floats, Floats, Indices]:
+    """Min-sum successive cancellation of one block, for paths with beliefs (paths, length).
+
+    Returns the best `width` continuations: codewords as ±1, scores, and the path that each is from.
     """
-    length = len(evidence)
-    beliefs = np.zeros((width, 2 * length), np.float32)
-    sums = np.zeros((width, 2 * length), np.uint8)
-    rows = np.zeros((width, 2, stages + 1), np.int64)  # of beliefs, then of sums
-    parents = np.zeros((length, width), np.int64)
-    choices = np.zeros((length, width), np.uint8)
-    costs = np.zeros(2 * width, np.float32)
-    ranked = np.zeros(width, np.int64)
-    penalties = np.zeros(width, np.float32)
-    for path in range(1, width):
-        penalties[path] = np.inf
-    for i in range(length):
-        beliefs[0, length + i] = evidence[i]
-
-    for leaf in range(length):
-        top = 0
-        while top < stages - 1 and not leaf >> top & 1:
-            top += 1
-        closed = 0
-        while leaf >> closed & 1:
-            closed += 1
-
-        for path in range(width):
-            for stage in range(top, -1, -1):
-                size = 1 << stage
-                above, left = rows[path, 0, stage + 1], rows[path, 1, stage]
-                for i in range(size, 2 * size):
-                    a, b = beliefs[above, i + size], beliefs[above, i + 2 * size]
-                    if leaf >> stage & 1:
-                        beliefs[path, i] = b - a if sums[left, i] else b + a
-                    else:
-                        least = min(abs(a), abs(b))
-                        beliefs[path, i] = least if (a < 0) == (b < 0) else -least
-                rows[path, 0, stage] = path
-            costs[2 * path] = penalties[path] + max(-beliefs[path, 1], 0)
-            costs[2 * path + 1] = penalties[path] + max(beliefs[path, 1], 0)
-            ranked[path] = 2 * path
-
-        if free[leaf]:
-            for fork in range(2 * width):
-                rank = 0
-                for other in range(2 * width):
-                    tied = costs[other] == costs[fork] and other < fork
-                    rank += costs[other] < costs[fork] or tied
-                if rank < width:
-                    ranked[rank] = fork
-            before = rows.copy()
-            for path in range(width):
-                for stage in range(stages + 1):
-                    rows[path, 0, stage] = before[ranked[path] >> 1, 0, stage]
-                    rows[path, 1, stage] = before[ranked[path] >> 1, 1, stage]
-
-        for path in range(width):
-            penalties[path] = costs[ranked[path]]
-            parents[leaf, path], choices[leaf, path] = ranked[path] >> 1, ranked[path] & 1
-            # Re-encode the subtree that this leaf completes, growing it leftwards.
-            end = 2 << closed
-            sums[path, end - 1] = choices[leaf, path]
-            for stage in range(closed):
-                size, left = 1 << stage, rows[path, 1, stage]
-                for i in range(size):
-                    sums[path, end - 2 * size + i] = (
-                        sums[left, size + i] ^ sums[path, end - size + i]
-                    )
-            rows[path, 1, closed] = path
-
-    inputs = np.zeros((width, length), np.uint8)
-    for path in range(width):
-        ancestor = path
-        for leaf in range(length - 1, -1, -1):
-            inputs[path, leaf] = choices[leaf, ancestor]
-            ancestor = parents[leaf, ancestor]
-    return inputs
+    if not isinstance(plan, tuple):
+        totals = (beliefs @ plan.T + (scores - abs(beliefs).sum(1))[:, None]).ravel()
+        best = totals.argpartition(-min(width, len(totals)))[-width:]
+        parents, words = np.divmod(best, len(plan))
+        return plan.take(words, 0), totals.take(best), parents
+    half = beliefs.shape[1] // 2
+    a, b = beliefs[:, :half], beliefs[:, half:]
+    # The lesser of |a| and |b|, with the sign of their product.
+    either = np.maximum(np.minimum(a, b), -np.maximum(a, b))
+    left, scores, first = _list_decode(either, scores, plan[0], width)
+    both = b.take(first, 0) + left * a.take(first, 0)
+    right, scores, second = _list_decode(both, scores, plan[1], width)
+    return np.concatenate([left.take(second, 0) * right, right], 1), scores, first.take(second)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from underprint.arrays import Floats
-from underprint.stamping.geometry import Size, between, project, rectangle, scaling, shift, warp
+from underprint.stamping.geometry import Size, project, scaling, shift, warp
 from underprint.stamping.modem.lattice import WAVES, guess_lattices
 from underprint.stamping.modem.tile import PILOT_PHASORS, TILE, pilot
 
@@ -19,7 +19,8 @@ BLOCK = 8  # field samples that share one equation of the fit
 DAMPING = np.diag([1.0] * 6 + [4.0] * 2)
 _CURVATURE = 4 * np.pi**2 * WAVES.T @ WAVES / len(WAVES)  # of the pilot's autocorrelation
 _LOOK_UP = (cv2.INTER_NEAREST, cv2.BORDER_WRAP)
-_SHIFT_WAVES = np.exp(-2j * np.pi * np.arange(0, TILE, 1 / 3)[:, None] * WAVES.T[:, None])
+_SHIFTS = np.arange(0, TILE, 1 / 3)  # chips
+_SHIFT_WAVES = np.exp(-2j * np.pi * _SHIFTS[:, None] * WAVES.T[:, None]).astype(np.complex64, "C")
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,8 @@ class Alignment:
 
 def align(field: Floats) -> Alignment | None:
     """The best alignment under any rotation, mirror, shift and moderate perspective."""
-    starts = [_find_shift(field, lattice) for lattice in guess_lattices(field, GUESSES)]
-    return refine(field, max(starts, key=lambda start: start[0])[1]) if starts else None
+    lattices = guess_lattices(field, GUESSES)
+    return refine(field, _find_shift(field, np.array(lattices))) if lattices else None
 
 
 def align_to_edges(field: Floats) -> Alignment:
@@ -44,18 +45,29 @@ def align_to_edges(field: Floats) -> Alignment:
     # A tilted camera misjudges the aspect, and so which side of a near square is the longer.
     lengths = np.arange(2 * round(0.45 * long), 1.1 * long + 1, 2)
     shapes = {shape for n in lengths[lengths >= short] for shape in ((short, n), (n, short))}
-    view, guesses = rectangle(width, height), []
-    for across, down in sorted(shapes):
-        if abs(np.log(across / down * height / width)) < 0.12:
-            for turns in range(4):
-                upright = rectangle(down, across) if turns % 2 else rectangle(across, down)
-                guesses.append(between(view, np.roll(upright, turns, 0)))
+    guesses = np.array(
+        [
+            turn @ scaling(across / width, down / height)
+            for across, down in sorted(shapes)
+            if abs(np.log(across / down * height / width)) < 0.12
+            for turn in _quarter_turns(across, down)
+        ]
+    )
+    phasors = PILOT_PHASORS * np.exp(2j * np.pi * guesses[:, :2, 2] @ WAVES.T)
+    matches = (phasors.conj() * _hear(field, guesses[:, :2, :2])).real.sum(1)
+    return refine(field, guesses[matches.argmax()])
 
-    def match(to_chips: Floats) -> float:
-        phasors = PILOT_PHASORS * np.exp(2j * np.pi * WAVES @ to_chips[:2, 2])
-        return float(np.vdot(phasors, _hear(field, to_chips[:2, :2])).real)
 
-    return refine(field, max(guesses, key=match))
+def _quarter_turns(width: float, height: float) -> Floats:
+    """The four turns of a rectangle, each shifted to start at the origin again: (4, 3, 3)."""
+    return np.array(
+        [
+            [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
+            [[0, 1, 0], [-1, 0, width], [0, 0, 1]],
+            [[-1, 0, width], [0, -1, height], [0, 0, 1]],
+            [[0, -1, height], [1, 0, 0], [0, 0, 1]],
+        ]
+    )
 
 
 def refine(field: Floats, to_chips: Floats) -> Alignment:
@@ -87,7 +99,7 @@ def refine(field: Floats, to_chips: Floats) -> Alignment:
         jacobian = np.tensordot(local, motion, 1)  # in chips: (2, terms, blocks)
         gradient = np.einsum("atb,ba->t", jacobian, slopes) / correlation
         bent = np.tensordot(_CURVATURE, jacobian, 1)
-        hessian = np.tensordot(jacobian * weights, bent, ([0, 2], [0, 2]))
+        hessian = ((jacobian * weights) @ bent.swapaxes(1, 2)).sum(0)
         step = np.linalg.solve(hessian + DAMPING / lock**2, gradient) / radius
         nudge = np.eye(3) + np.append(step, 0).reshape(3, 3)
         to_chips = to_chips @ np.linalg.inv(to_unit) @ nudge @ to_unit
@@ -113,24 +125,31 @@ def _motion(to_unit: Floats, blocks: Size) -> Floats:
     )
 
 
-def _find_shift(field: Floats, lattice: Floats) -> tuple[float, Floats]:
-    """Match the phases of the pilot's waves, for a lattice and its half turn: (match, to_chips)."""
-    heard = _hear(field, lattice)
-    phasors = np.array([heard, heard.conj()]) * PILOT_PHASORS.conj()
-    matches = ((_SHIFT_WAVES[1] * phasors[:, None]) @ _SHIFT_WAVES[0].T).real
-    turned, y, x = np.unravel_index(matches.argmax(), matches.shape)
+def _find_shift(field: Floats, lattices: Floats) -> Floats:
+    """The map to chips that best matches the pilot's phases, among lattices and half turns."""
+    heard = _hear(field, lattices)
+    phasors = (np.stack([heard, heard.conj()], 1) * PILOT_PHASORS.conj()).astype(np.complex64)
+    # Complex numbers as pairs of reals, so that only the product's real part is worked out.
+    along_y = (_SHIFT_WAVES[1] * phasors[:, :, None]).view(np.float32)
+    matches = along_y.reshape(-1, 2 * len(WAVES)) @ _SHIFT_WAVES[0].conj().view(np.float32).T
+    best, turned, y, x = np.unravel_index(matches.argmax(), (*along_y.shape[:3], matches.shape[1]))
     to_chips = shift(float(x) / 3, float(y) / 3)
-    to_chips[:2, :2] = -lattice if turned else lattice
-    return float(matches.max()), to_chips
+    to_chips[:2, :2] = -lattices[best] if turned else lattices[best]
+    return to_chips
 
 
-def _hear(field: Floats, lattice: Floats) -> NDArray[np.complex64]:
-    """The amplitude and phase of each pilot wave."""
-    omega = -2j * np.pi * WAVES @ lattice
-    along_y, along_x = (
-        np.exp((np.arange(side) + 0.5)[:, None] * omega[:, 1 - axis]).astype(np.complex64)
-        for axis, side in enumerate(field.shape)
-    )
-    heard = ((field @ along_x) * along_y).sum(0)
+def _hear(field: Floats, lattices: Floats) -> NDArray[np.complex64]:
+    """The amplitude and phase of each pilot wave, for each lattice: (lattices, waves)."""
+    omega = (-2 * np.pi * WAVES @ lattices).reshape(-1, 2).astype(np.float32)
+
+    def waves(axis: int) -> Floats:
+        angles = (np.arange(field.shape[1 - axis], dtype=np.float32) + 0.5)[:, None] * omega[
+            :, axis
+        ]
+        return np.stack([np.cos(angles), np.sin(angles)], 2).reshape(len(angles), -1)
+
+    rows = (np.asarray(field, np.float32) @ waves(0)).view(np.complex64)
+    heard = (rows * waves(1).view(np.complex64)).sum(0).reshape(len(lattices), -1)
     # A lone strong tone, from a halftone or a fabric, is no pilot.
-    return heard / np.maximum(abs(heard) / (1.4 * np.median(abs(heard)) + 1e-9), 1)
+    usual = np.median(abs(heard), axis=1, keepdims=True)
+    return heard / np.maximum(abs(heard) / (1.4 * usual + 1e-9), 1)

@@ -5,10 +5,9 @@ vector in cycles per chip, at the frequency k·M of the field.
 """
 
 import cv2
-import numba
 import numpy as np
 
-from underprint.arrays import Floats
+from underprint.arrays import Floats, Indices
 from underprint.stamping.modem.tile import PILOT_WAVES, TILE
 
 WAVES = PILOT_WAVES / TILE
@@ -24,7 +23,7 @@ def guess_lattices(field: Floats, count: int) -> list[Floats]:
     peaks = _strongest_peaks(power)
     guesses = np.concatenate([_from_single_peaks(peaks), _from_pairs(peaks[:PAIRED_PEAKS])])
     # One strong line, such as the pitch of text, must not outvote twelve faint ones.
-    scores = _score(guesses, WAVES, 6 * np.log1p(power / 6))
+    scores = _score(guesses, 6 * np.log1p(power / 6))
     chosen: list[Floats] = []
     leaders = np.flatnonzero(scores > 0.6 * scores.max(initial=0))
     for guess in guesses[leaders[np.argsort(-scores[leaders])[: 12 * count]]]:
@@ -94,22 +93,29 @@ def _from_pairs(peaks: Floats) -> Floats:
     return np.tensordot(_PAIR_INVERSES, pairs, (2, 1)).swapaxes(1, 2).reshape(-1, 2, 2)
 
 
-@numba.njit(cache=True, nogil=True)
-def _score(guesses: Floats, waves: Floats, power: Floats) -> Floats:
+def _score(guesses: Floats, power: Floats) -> Floats:
     """The power at each guess's pilot frequencies, or 0 for an implausible guess."""
+    terms = np.ascontiguousarray(guesses.transpose(1, 2, 0), np.float32)
+    (a, b), (c, d) = terms
+    area, squares = abs(a * d - b * c), a * a + b * b + c * c + d * d
+    # squares / area is stretch + 1 / stretch.
+    plausible = np.flatnonzero(
+        (SCALES[0] ** 2 < area)
+        & (area < SCALES[1] ** 2)
+        & (squares <= (MOST_STRETCH + 1 / MOST_STRETCH) * area)
+    )
     height, width = power.shape
+    x, y = (
+        _bins(WAVES.astype(np.float32) @ terms[:, axis].take(plausible, 1), side)
+        for axis, side in enumerate((width, height))
+    )
+    heard = power.take(y * width + x, mode="wrap").sum(0)
+    excess = squares[plausible] / area[plausible] - 2
     scores = np.zeros(len(guesses))
-    for i in range(len(guesses)):
-        a, b, c, d = guesses[i, 0, 0], guesses[i, 0, 1], guesses[i, 1, 0], guesses[i, 1, 1]
-        area = abs(a * d - b * c)
-        if not SCALES[0] ** 2 < area < SCALES[1] ** 2:
-            continue
-        excess = (a * a + b * b + c * c + d * d) / area - 2  # stretch + 1 / stretch − 2
-        if excess > MOST_STRETCH + 1 / MOST_STRETCH - 2:
-            continue
-        for k in range(len(waves)):
-            x = int((waves[k, 0] * a + waves[k, 1] * c + 2) * width + 0.5) % width
-            y = int((waves[k, 0] * b + waves[k, 1] * d + 2) * height + 0.5) % height
-            scores[i] += power[y, x]
-        scores[i] -= 5 * abs(excess) ** 0.5  # most stamps arrive unstretched
+    scores[plausible] = heard - 5 * abs(excess) ** 0.5  # most stamps arrive unstretched
     return scores
+
+
+def _bins(frequencies: Floats, count: int) -> Indices:
+    cycles = frequencies + np.float32(0.5 / count)
+    return ((cycles - np.floor(cycles)) * count).astype(np.int32)
