@@ -61,6 +61,14 @@ def test_the_docsafe_conditions_are_the_papers():
     assert [edited(name, grey)[0, 0, 0] for name in ("stops-1", "stops+1")] == [92, 176]
 
 
+def test_a_print_under_a_subject_mask_is_read(run):
+    row = run("print", "--only", "laser-5cm-8B-subject", "--figures", "psnr")[
+        "laser-5cm-8B-subject"
+    ]
+    assert (row["bytes"], row["string_accuracy"]) == (8, 1)
+    assert "simulated" in json.loads(Path("o/print.json").read_text())["notes"][0]
+
+
 def test_a_picture_is_found_in_a_screenshot(run):
     row = run("finding", "--only", "screenshot", "--backgrounds", "photos", by="scene")[
         "screenshot"

@@ -4,7 +4,6 @@ import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from statistics import fmean
 from typing import Literal
 
@@ -26,7 +25,7 @@ from underprint.stamping import Stamp, StampMethod, stamp_method
 from underprint.stamping.masks import usable_area
 from underprint.stamping.scene import Scene
 from underprint.stamping.search import search
-from underprint.stamping.writing import write_stamp
+from underprint.stamping.writing import write_on_subject, write_stamp
 
 LOOK = ("psnr", "ssim", "flip", "colorhisto")
 MOST_SHOWN = 5  # conditions in a row of the sheet
@@ -122,7 +121,7 @@ class _Bench:
         saved, look = job.original.pixels, {}
         if message:
             try:
-                mask = _mask(job.setting, saved, rng)
+                mask = _half(saved, rng) if job.setting.mask == "half" else None
                 saved = self._stamp(job, Stamp(message, key, job.setting.medium, mask))
             except InputError as error:
                 refusal = {"outcome": "refused", "reason": str(error)}
@@ -144,8 +143,15 @@ class _Bench:
         return rows
 
     def _stamp(self, job: _Job, stamp: Stamp) -> Pixels:
-        write = partial(write_stamp, job.method) if self.read_back else job.method.stamp
-        return load(write(load(job.original.pixels), stamp).encode("png")).rgb
+        picture = load(job.original.pixels)
+        usable_area(picture, None)  # refuses the sizes that `stamp` does
+        write = write_on_subject if job.setting.mask == "subject" else write_stamp
+        stamped = (
+            write(job.method, picture, stamp)
+            if self.read_back
+            else job.method.stamp(picture, stamp)
+        )
+        return load(stamped.encode("png")).rgb
 
     def _start_row(self, job: _Job, length: int, stamped: Pixels, look: Row) -> list[Panel]:
         """The sheet's row for this kind of stamp, or a list that nobody keeps if it has one."""
@@ -162,10 +168,8 @@ class _Bench:
         return self.shown[heading]
 
 
-def _mask(setting: Setting, pixels: Pixels, rng: np.random.Generator) -> Pixels | None:
-    """The subject, or all but the left, right, top or bottom half."""
-    if setting.mask != "half":
-        return usable_area(load(pixels), setting.mask) if setting.mask else None
+def _half(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+    """A mask that closes the left, right, top or bottom half."""
     mask = np.zeros(pixels.shape[:2], np.uint8)
     turned = np.rot90(mask, int(rng.integers(4)))
     turned[: len(turned) // 2] = 255
