@@ -49,6 +49,8 @@ class Model:
         return graph
 
     def _open(self, network: str) -> Any:
+        # Unless told before it loads, it keeps an identifier and reports its use to Microsoft.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         if network not in self._graphs:
