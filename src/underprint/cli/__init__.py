@@ -3,6 +3,8 @@
 Each job has a module here, which imports nothing heavy until one of its commands runs.
 """
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -54,6 +56,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Whatever goes wrong is told in one line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if arguments is None and sys.argv[1:2] in (["hide"], ["reveal"]):
+        # Collecting among numba's objects, as they load and at exit, is a fifth of such a run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         return _run(list(sys.argv[1:] if arguments is None else arguments))
     except (KeyboardInterrupt, click.Abort):

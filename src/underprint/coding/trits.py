@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from underprint.arrays import Trits
+from underprint.arrays import Indices, Trits
 
 _BITS, _TRITS = 19, 12
 
 
-def mod3(values: Trits) -> Trits:
-    """`values % 3` for uint8. NumPy vectorises the division, but not the remainder."""
+def mod3(values: Indices) -> Trits:
+    """`values % 3`, as uint8. NumPy vectorises the division, but not the remainder."""
     thirds = values // 3
     thirds *= 3
-    return np.subtract(values, thirds, out=thirds)
+    return np.subtract(values, thirds, out=thirds).astype(np.uint8, copy=False)
 
 
 def trits_for(size: int) -> int:

@@ -58,12 +58,15 @@ class Coded:
 
     def reveal(self, carrier: Picture, password: str | None) -> Secret:
         content = open_carrier(carrier, Keyring(password))
-        if content is None:
+        if content is not None:
+            return unpack(content)
+        if carrier.metadata.jpeg_quality and not (carrier.source or carrier.guard):
             raise NothingFound(
-                "nothing found: the password is wrong, nothing is hidden, "
-                "or the picture was altered"
+                "nothing found in these pixels; for a secret in a JPEG, pass its path or bytes"
             )
-        return unpack(content)
+        raise NothingFound(
+            "nothing found: the password is wrong, nothing is hidden, or the picture was altered"
+        )
 
 
 def open_carrier(carrier: Picture, keyring: Keyring) -> bytes | None:
@@ -74,7 +77,7 @@ def open_carrier(carrier: Picture, keyring: Keyring) -> bytes | None:
         if (body := spectrum.body(lattice)) is None:
             raise NothingFound(
                 f"nothing found: it was made to survive a JPEG file of quality {lattice.quality}, "
-                "but was edited, or compressed harder; use the file as it was sent"
+                "but was edited, converted or saved again; use the file as it arrived"
             )
         return payload.recover(body, keyring)
     if file:

@@ -17,7 +17,7 @@ from underprint.arrays import Floats, Pixels
 from underprint.pictures import load
 
 _MAX_SIDE, _MAX_PIXELS = 32768, 170_000_000  # that libavif and Pillow will decode
-_FINEST, _COARSEST = 1, 56  # of AV1's quantisers, 0 to 63
+_FINEST, _COARSEST = 1, 62  # of AV1's quantisers, 0 to 63
 # A close fit to AV1's step for each quantiser.
 _STEPS = np.array(
     [(7 + 4 * q) / 8 if q <= 24 else 13 * math.exp(0.07 * (q - 24)) for q in range(_COARSEST + 1)]

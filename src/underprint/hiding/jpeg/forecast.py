@@ -22,10 +22,10 @@ _TABLE = _WEIGHT[:, None] * np.column_stack([0 * _LEAN, 1 - 2 * _LEAN, 1 + 2 * _
 _TABLE[FIXED, 1:] = np.inf
 
 _SAMPLE_BLOCKS = 4096
-_CODE_EFFICIENCY = 0.94
+_CODE_EFFICIENCY = 0.99
 _STORING_ERROR = 0.4  # mean squared, of a JPEG of quality 100
 _HEADROOM = 4  # levels
-_CLIPPED_WEIGHT = 4.0  # a white block has to darken before it can carry anything
+_CLIPPED_WEIGHT = 3.6  # a white block has to darken before it can carry anything
 
 
 def lattice_costs(values: Floats, weights: Floats, lattice: Lattice, sheet: Sheet) -> Costs:

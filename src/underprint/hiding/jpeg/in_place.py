@@ -1,13 +1,15 @@
 """The default method in a JPEG's own quantised coefficients, with no recompression."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from underprint.coding import envelope, payload
 from underprint.coding.envelope import Keyring
+from underprint.coding.trits import mod3
 from underprint.hiding.coded import Coded, check_read_back, check_unused
-from underprint.hiding.jpeg.run import Run, residues
+from underprint.hiding.jpeg.run import Run
 from underprint.hiding.jpeg.sheet import Spectrum
-from underprint.hiding.jpeg.uerd import limits, most_bits, uerd_costs
+from underprint.hiding.jpeg.uerd import all_limits, limits, most_bits, uerd_costs
 from underprint.hiding.method import Secret
 from underprint.hiding.packing import file_capacity, pack
 from underprint.pictures import Guard, Picture, jpeg, load, psnr
@@ -30,13 +32,16 @@ class InPlace(Coded):
         span = next((span for span in run.spans if span >= _SAMPLES_PER_BIT * bits), run.size)
         values = run.values(span)
         costs = uerd_costs(run, limits(values), bits)
-        run.change(payload.conceal(residues(values), costs, packed.content, keyring, run.spans[0]))
+        run.change(payload.conceal(mod3(values), costs, packed.content, keyring, run.spans[0]))
 
         data = jpeg.write(file, cover.metadata)
-        check_read_back(Run(jpeg.read(data)).recover(keyring), packed.content)
-        carrier = load(data)
+        with ThreadPoolExecutor(1) as pool:
+            found = pool.submit(lambda: Run(jpeg.read(data)).recover(keyring, span))
+            carrier = load(data)
+            quality = psnr(cover.colour, carrier.colour)
+        check_read_back(found.result(), packed.content)
         report = {
-            "cover_psnr": psnr(cover.colour, carrier.colour),
+            "cover_psnr": quality,
             **packed.report,
             "rate": bits / cover.colour[..., 0].size,
         }
@@ -52,4 +57,4 @@ def _coefficients(cover: Picture) -> jpeg.Jpeg:
 
 def _room(run: Run) -> int:
     by_error = most_bits(run) // 8 - envelope.OVERHEAD
-    return max(0, min(by_error, payload.room(limits(run.values(run.size)), run.spans[0])))
+    return max(0, min(by_error, payload.room(all_limits(run), run.spans[0])))

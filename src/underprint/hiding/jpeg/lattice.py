@@ -14,9 +14,10 @@ QUALITIES = range(20, 101)
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 # Places in zigzag order, by ascending step in the standard luminance table, and those steps.
-BANDS = np.array([5, 1, 2, 4, 8, 3, 7, 9, 0, 6, 12, 11, 10, 13, 18, 19, 14, 17, 20, 16, 24, 22, 23])
+# The mean comes late: while it is free, a block can back away from white by any amount.
+BANDS = np.array([5, 1, 2, 4, 8, 3, 7, 9, 6, 12, 11, 10, 13, 18, 19, 0, 14, 17, 20, 16, 24, 22, 23])
 _STANDARD = np.array(
-    [10, 11, 12, 12, 13, 14, 14, 14, 16, 16, 16, 17, 18, 19, 22, 22, 24, 24, 24, 26, 29, 35, 37]
+    [10, 11, 12, 12, 13, 14, 14, 14, 16, 16, 17, 18, 19, 22, 22, 16, 24, 24, 24, 26, 29, 35, 37]
 )
 _LEAST_STEP = 3  # rounding the pixels hides a finer one
 _REACH = 400  # cells on each side of 0
@@ -42,7 +43,7 @@ def block_pixels(colour: Pixels) -> Pixels:
     return whole.reshape(rows, 8, columns, 8, colour.shape[2]).swapaxes(1, 2)
 
 
-def band_values(blocks: Pixels) -> Floats:
+def band_values(blocks: Indices) -> Floats:
     """(blocks, 8, 8, C) -> (blocks, bands): the luma's coefficients, as an encoder finds them."""
     samples = blocks.reshape(-1, blocks.shape[3]).astype(np.float32)
     luma = samples if samples.shape[1] == 1 else np.rint(samples @ LUMA)

@@ -10,7 +10,6 @@ from underprint.errors import InputError
 from underprint.hiding.coded import Coded, check_read_back, open_carrier
 from underprint.hiding.jpeg.forecast import Forecast, clipping_weights, lattice_costs
 from underprint.hiding.jpeg.lattice import QUALITIES, Lattice, block_pixels
-from underprint.hiding.jpeg.run import residues
 from underprint.hiding.jpeg.settling import settle
 from underprint.hiding.jpeg.sheet import Sheet, Spectrum
 from underprint.hiding.jpeg.uerd import calmness
@@ -22,7 +21,7 @@ from underprint.pictures.writing import encode_jpeg
 _FULL_PSNR = 35.0  # of the cover, about, at its capacity
 _PICTURE_PSNR, _PICTURE_MARGIN = 36.0, 0.25
 _PICTURE_TRIES = 3
-_EVEN_LOAD = 0.6  # the share of the capacity from which changes no longer seek out texture
+_EVEN_FILL = 0.6  # the share of the capacity from which changes no longer seek out texture
 _CALM_LEVELS = 10, 26  # of `calmness`: from rich texture to a clear sky
 _STRIP_BLOCKS = 2048
 _NEAR_QUALITY = 3  # steps just under the lattice's leave the least margin
@@ -80,24 +79,24 @@ class Resavable(Coded):
 
 
 def _embed(
-    cover: Picture, lattice: Lattice, content: bytes, load: float, keyring: Keyring
+    cover: Picture, lattice: Lattice, content: bytes, fill: float, keyring: Keyring
 ) -> bytes:
-    """The carrier's file. `load` is the content's share of the capacity."""
+    """The carrier's file. `fill` is the content's share of the capacity."""
     file = jpeg.read(encode_jpeg(Picture(cover.colour), 100, "4:4:4"))
     values = Spectrum(cover, file).values()[:, : len(lattice.bands)]
     sheet = Sheet(*values.shape)
-    costs = lattice_costs(values, _weights(cover, file, load), lattice, sheet)
-    present = residues(lattice.cells(values)).ravel()[sheet.body]
+    costs = lattice_costs(values, _weights(cover, file, fill), lattice, sheet)
+    present = mod3(lattice.cells(values)).ravel()[sheet.body]
     body = mod3(present + payload.conceal(present, costs, content, keyring))
     _write_trits(file, sheet.filled(body, lattice), lattice)
     return jpeg.write(file, cover.metadata)
 
 
-def _weights(cover: Picture, file: jpeg.Jpeg, load: float) -> Floats:
+def _weights(cover: Picture, file: jpeg.Jpeg, fill: float) -> Floats:
     pixels = block_pixels(cover.colour)
     rows, columns = pixels.shape[:2]
     calm = calmness(file.plane(0), file.steps[0])[:rows, :columns].clip(*_CALM_LEVELS).ravel()
-    exposure = 2 ** (max(0, 1 - load / _EVEN_LOAD) * (calm - calm.min()) / 4)
+    exposure = 2 ** (max(0, 1 - fill / _EVEN_FILL) * (calm - calm.min()) / 4)
     return exposure * np.concatenate([clipping_weights(row) for row in pixels])
 
 

@@ -10,11 +10,11 @@ import numpy as np
 from underprint.arrays import Floats, Indices, Trits
 from underprint.coding import payload
 from underprint.coding.envelope import Keyring
+from underprint.coding.trits import mod3
 from underprint.pictures.jpeg import Jpeg
 
 _SHORTEST_SPAN = 1 << 20
 _CHROMA_PENALTY = 4  # chroma is smooth, and gives little cover
-_RESIDUES = (np.arange(1 << 16).astype(np.int16) % 3).astype(np.uint8)
 
 
 class Run:
@@ -55,15 +55,10 @@ class Run:
             mode, changed = self.planes[component][..., place], np.flatnonzero(changes[at])
             mode[np.divmod(changed, mode.shape[1])] += 3 - 2 * changes[at][changed].astype(np.int16)
 
-    def recover(self, keyring: Keyring) -> bytes | None:
-        """The content of the envelope that this password opens, or None."""
-        for span in self.spans:
-            content = payload.recover(residues(self.values(span)), keyring, self.spans[0])
+    def recover(self, keyring: Keyring, span: int | None = None) -> bytes | None:
+        """The content of the envelope that this password opens, in this span or in any."""
+        for length in [span] if span else self.spans:
+            content = payload.recover(mod3(self.values(length)), keyring, self.spans[0])
             if content is not None:
                 return content
         return None
-
-
-def residues(values: Indices) -> Trits:
-    """int16 values modulo 3."""
-    return _RESIDUES.take(values.view(np.uint16))

@@ -5,7 +5,7 @@ Blocks are (blocks, C, 64): coefficients of grey or full-size YCbCr, with steps 
 
 import numpy as np
 
-from underprint.arrays import Floats, Indices, Trits
+from underprint.arrays import Flags, Floats, Indices, Trits
 from underprint.hiding.jpeg.lattice import BASIS, LUMA, Lattice
 
 # How far a block that keeps failing is drawn back from black and white, in levels.
@@ -32,9 +32,9 @@ def settle(cover: Indices, trits: Trits, lattice: Lattice) -> Indices:
         cells = _nearest_cells(_bands(start, lattice), trits[failed], lattice)
         targets = _targets(cells, lattice)
         moved = _coefficients(_projected(start, targets, lattice))
-        moved[:, 0] += _DITHER * (2 * noise.random((len(failed), 64), np.float32) - 1)
+        moved[:, 0, 1:] += _DITHER * (2 * noise.random((len(failed), 63), np.float32) - 1)
         moved[:, 0, lattice.bands] = targets
-        blocks[failed] = moved = np.rint(moved).clip(-1024, 1023)
+        blocks[failed] = moved = np.rint(moved)
         failed = failed[~_hold(moved, cells, lattice)]
     return blocks.astype(np.int16)
 
@@ -66,16 +66,15 @@ def _projected(start: Floats, targets: Floats, lattice: Lattice) -> Floats:
     return samples
 
 
-def _hold(blocks: Floats, cells: Indices, lattice: Lattice) -> Indices:
+def _hold(blocks: Floats, cells: Indices, lattice: Lattice) -> Flags:
     """Whether each block, decoded and transformed again as libjpeg does, is safe in its cells."""
     planes = np.rint(blocks.reshape(-1, 64) @ BASIS).clip(-128, 127).reshape(blocks.shape)
     luma = np.rint(_luma(np.rint(_mixed(_TO_RGB, planes)).clip(-128, 127)))
     values = luma @ BASIS[lattice.bands].T
     low, high = lattice.safe_range(cells)
-    # The file's own coefficients are read too, and have to be ones that it can hold.
-    return ((low + _GUARD < values) & (values < high - _GUARD)).all(axis=1) & (
-        np.abs(blocks[:, 0, 0] + 0.5) < 1024
-    )
+    # The file's own coefficients are read too, and they cannot go past black or white.
+    storable = np.abs(blocks[:, 0, lattice.bands] + 0.5) < 1024
+    return (storable & (low + _GUARD < values) & (values < high - _GUARD)).all(axis=1)
 
 
 def _samples(blocks: Floats) -> Floats:

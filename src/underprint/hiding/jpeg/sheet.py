@@ -3,19 +3,17 @@
 A pilot names the lattice. The body is a run for the embedding code, and parity protects it.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from underprint.arrays import Floats, Indices, Trits
 from underprint.coding import reed_solomon
 from underprint.coding.keys import KEY_BYTES, keystream
+from underprint.coding.trits import mod3
 from underprint.hiding.jpeg.lattice import BANDS, QUALITIES, Lattice, band_values, block_pixels
-from underprint.hiding.jpeg.run import residues
 from underprint.pictures import Picture
 from underprint.pictures.jpeg import Jpeg
 
-BAND_COUNTS = 2, 4, 8, 11, 14, 16, 20, 23
+BAND_COUNTS = 2, 4, 8, 11, 15, 17, 20, 23
 PILOT_TRITS = 64
 
 _PILOT_MATCHES = 48  # by chance, for any lattice, in one picture of 10**8
@@ -52,12 +50,10 @@ class Spectrum:
     def __init__(self, picture: Picture, jpeg: Jpeg | None = None) -> None:
         """A JPEG's own coefficients are exact, while its pixels are rounded and clipped."""
         self._blocks: Indices = block_pixels(picture.colour)
-        self._bands: Callable[[Indices], Floats] = band_values
-        self._stored = False
+        self._steps = None
         if jpeg is not None and jpeg.has_luma:
-            steps = jpeg.steps[0, BANDS].astype(np.float32)
+            self._steps = jpeg.steps[0, BANDS].astype(np.float32)
             self._blocks = jpeg.plane(0)[: jpeg.frame.height // 8, : jpeg.frame.width // 8]
-            self._bands, self._stored = lambda blocks: blocks[:, BANDS] * steps, True
         self.size = self._blocks.shape[0] * self._blocks.shape[1]
 
     def values(self, numbers: Indices | None = None) -> Floats:
@@ -72,7 +68,7 @@ class Spectrum:
         if self.size < 2 * PILOT_TRITS:
             return None
         values = self.values(_pilot_blocks(self.size))[:, :1]
-        seen = np.array([residues(Lattice(quality, 1).cells(values)).T for quality in QUALITIES])
+        seen = np.array([mod3(Lattice(quality, 1).cells(values)).T for quality in QUALITIES])
         matches = (seen == _pilots()[QUALITIES.start :]).sum(axis=2)
         quality, count = np.unravel_index(matches.argmax(), matches.shape)
         found = matches.max() >= _PILOT_MATCHES
@@ -81,9 +77,13 @@ class Spectrum:
     def body(self, lattice: Lattice) -> Trits | None:
         """Corrected, or None if the damage is too great."""
         values = self.values()[:, : len(lattice.bands)]
-        trits = residues(lattice.cells(values if self._stored else lattice.snapped(values))).ravel()
-        sheet = Sheet(*values.shape)
+        if self._steps is None:
+            values = lattice.snapped(values)
+        trits, sheet = mod3(lattice.cells(values)).ravel(), Sheet(*values.shape)
         return reed_solomon.correct(trits[sheet.body], trits[sheet.parity])
+
+    def _bands(self, blocks: Indices) -> Floats:
+        return band_values(blocks) if self._steps is None else blocks[:, BANDS] * self._steps
 
 
 def _pilot_blocks(blocks: int) -> Indices:

@@ -4,10 +4,12 @@ Guo, Ni, Su, Tang and Shi, "Using statistical image model for JPEG steganography
 revisited", IEEE TIFS 2015. A class is a cost in quarter octaves, and a limit if there is one.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from underprint.arrays import Floats, Indices, Trits
-from underprint.coding.distortion import CLASSES, Costs, optimum
+from underprint.coding.distortion import CLASSES, Costs, Optimum, optimum
 from underprint.hiding.jpeg.run import Run
 
 _LEVELS, _PER_OCTAVE = 85, 4
@@ -15,8 +17,9 @@ _CANNOT_RISE, _CANNOT_FALL = _LEVELS, 2 * _LEVELS
 _LARGEST = 1023  # that Huffman coding allows
 _CALMS, _BUSIEST = 49, 2.0**13
 _LEAST_PSNR = 38.0  # that an ideal code would leave, in the file's own components
-_CODE_EFFICIENCY = 0.9
+_ADAPTIVE_ERROR = 0.73  # of that, since a real code makes more changes
 _BLENDS = np.linspace(0, 1, 9)
+_CODE_EFFICIENCY = 0.9
 _STRIP_ROWS = 16
 
 
@@ -42,16 +45,18 @@ def limits(values: Indices) -> Costs:
     return Costs(classes, _table())
 
 
+def all_limits(run: Run) -> Costs:
+    """`limits` of the whole run. Most files have none, and are spared laying it out."""
+    if max(run.jpeg.blocks.max(), -run.jpeg.blocks.min()) < _LARGEST:
+        return Costs(np.zeros(run.size, np.uint8), _table())
+    return limits(run.values(run.size))
+
+
 def most_bits(run: Run) -> int:
     """The payload at which even the least squared error starts to show."""
-    counts = np.repeat([plane[..., 0].size for plane in run.planes], 64)
-    levels = _levels(run, blend=1)[..., 0].ravel()
-    errors = np.bincount(levels, counts * run.errors.ravel(), CLASSES)
-    ideal = optimum(
-        _table(),
-        np.bincount(levels, counts, CLASSES),
-        lambda ideal: errors @ (1 - ideal.odds[:, 0]) >= _error_limit(run),
-    )
+    counts = np.repeat([plane[..., 0].size for plane in run.planes], 64).reshape(-1, 64, 1)
+    by_class, error = _census(run, _levels(run, blend=1)[..., :1], counts)
+    ideal = optimum(_table(), by_class, lambda ideal: error(ideal) >= 1)
     return int(_CODE_EFFICIENCY * ideal.bits)
 
 
@@ -66,15 +71,25 @@ def uerd_costs(run: Run, forbidden: Costs, bits: int) -> Costs:
 
     for blend in _BLENDS:
         levels = _levels(run, blend)
-        by_class = np.bincount(levels.ravel(), counts.ravel(), CLASSES)
-        errors = np.bincount(levels.ravel(), (counts * run.errors[..., None]).ravel(), CLASSES)
+        by_class, error = _census(run, levels, counts)
         ideal = optimum(forbidden.table, by_class, lambda ideal: ideal.bits >= bits)
-        if errors @ (1 - ideal.odds[:, 0]) <= _CODE_EFFICIENCY**3 * _error_limit(run):
+        if error(ideal) <= _ADAPTIVE_ERROR:
             break
     classes = forbidden.classes.copy()
     for component, place, at in stretches:
         classes[at] += levels[component, place].take(calm[component][: at.stop - at.start])
     return Costs(classes, forbidden.table)
+
+
+def _census(
+    run: Run, levels: Trits, counts: Floats | Indices
+) -> tuple[Floats, Callable[[Optimum], float]]:
+    """The size of each class, and an embedding's squared error as a share of the most allowed."""
+    frame = run.jpeg.frame
+    allowed = frame.width * frame.height * 255**2 / 10 ** (_LEAST_PSNR / 10)
+    errors = np.bincount(levels.ravel(), (counts * run.errors[..., None]).ravel(), CLASSES)
+    sizes = np.bincount(levels.ravel(), counts.ravel(), CLASSES).astype(np.float64)
+    return sizes, lambda ideal: float(errors @ (1 - ideal.odds[:, 0]) / allowed)
 
 
 def _levels(run: Run, blend: float) -> Trits:
@@ -91,8 +106,3 @@ def _table() -> Floats:
     cost = 2 ** (level / _PER_OCTAVE)
     rise, fall = (np.where(limit & bit, np.inf, cost) for bit in (1, 2))
     return np.column_stack([np.zeros(CLASSES), rise, fall])
-
-
-def _error_limit(run: Run) -> float:
-    frame = run.jpeg.frame
-    return frame.width * frame.height * 255**2 / 10 ** (_LEAST_PSNR / 10)

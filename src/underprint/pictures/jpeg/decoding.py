@@ -58,7 +58,7 @@ def read_first(
             block, owner = order[unit, slot], owners[slot]
             if first == 0:
                 window = _peek(words, position)
-                entry = np.int64(tables[owner, 0, window >> 16])
+                entry = int(tables[owner, 0, window >> 16])
                 length, size = entry >> 8, entry & 255
                 if length == 0 or size > 15:
                     return False
@@ -70,7 +70,7 @@ def read_first(
             k = max(first, 1)
             while k <= last and not empty:
                 window = _peek(words, position)
-                entry = np.int64(tables[owner, 1, np.uint64(window >> 16)])
+                entry = int(tables[owner, 1, np.uint64(window >> 16)])
                 length, zeros, size = entry >> 8, entry >> 4 & 15, entry & 15
                 k += zeros
                 if size:
@@ -118,7 +118,7 @@ def read_refinement(
                 zeros, value = 64, 0
                 if not empty:
                     window = _peek(words, position)
-                    entry = np.int64(tables[0, 1, window >> 16])
+                    entry = int(tables[0, 1, window >> 16])
                     length, zeros, size = entry >> 8, entry >> 4 & 15, entry & 15
                     if length == 0 or size > 1:
                         return False

@@ -8,6 +8,7 @@ import numpy as np
 
 from underprint.arrays import Indices
 from underprint.errors import InputError
+from underprint.pictures.decoders import check_size
 from underprint.pictures.jpeg import huffman, segments
 from underprint.pictures.jpeg.frame import Frame, Scan
 from underprint.pictures.jpeg.segments import Segment
@@ -50,7 +51,7 @@ def read(data: bytes) -> Jpeg:
     """Of a file that `load` accepts. Unlike a viewer, this refuses one that has gaps."""
     try:
         return _read(data)
-    except (ValueError, IndexError, struct.error) as error:
+    except (ValueError, IndexError, ZeroDivisionError, struct.error) as error:
         raise InputError(
             f"a damaged or unsupported JPEG file ({error}); get a fresh copy, or export it again"
         ) from error
@@ -59,6 +60,7 @@ def read(data: bytes) -> Jpeg:
 def _read(data: bytes) -> Jpeg:
     parts = list(segments.split(data))
     frame = _frame(parts)
+    check_size(frame.width, frame.height)
     blocks = np.zeros((frame.blocks, 64), np.int16)
     steps = np.zeros((len(frame.components), 64), np.int64)
     lowest_bits = np.full(steps.shape, _UNSEEN)

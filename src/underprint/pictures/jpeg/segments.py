@@ -59,7 +59,7 @@ def bare(data: bytes) -> bytes:
 def labels(data: bytes, segments: Iterable[Segment], metadata: Metadata) -> list[Segment]:
     """Fresh application segments: the file's colour model and orientation, and `metadata`."""
     header = open_header(data, "JPEG")
-    orientation = read_exif(header).get(Tag.Orientation)
+    orientation = read_exif(header).get(Tag.Orientation, 1)
     if orientation in range(5, 9) and metadata.dpi:  # it is that of the upright picture
         metadata = replace(metadata, dpi=metadata.dpi[::-1])
     exif = build_exif(metadata)

@@ -1,0 +1,37 @@
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from underprint.coding.reed_solomon import correct, parity_of, parity_size
+
+
+def protected(total, random):
+    size = parity_size(total)
+    data = random.integers(0, 3, total - size, np.uint8)
+    return data, np.concatenate([data, parity_of(data, size)])
+
+
+def corrected(received, length):
+    return correct(received[:length], received[length:])
+
+
+@settings(max_examples=40)
+@given(st.integers(300, 20_000), st.integers(0, 16), st.integers(0, 2**32))
+def test_any_sixteen_errors_are_corrected(total, errors, seed):
+    random = np.random.default_rng(seed)
+    data, sent = protected(total, random)
+    at = random.choice(total, errors, replace=False)
+    sent[at] = (sent[at] + random.integers(1, 3, errors)) % 3
+    assert np.array_equal(corrected(sent, len(data)), data)
+
+
+def test_a_burst_is_shared_between_words():
+    data, sent = protected(44_000, np.random.default_rng(0))
+    sent[5000:5900] = 0
+    assert np.array_equal(corrected(sent, len(data)), data)
+
+
+def test_too_many_errors_are_noticed():
+    data, sent = protected(4000, np.random.default_rng(0))
+    sent[: 17 * 6 : 6] = (sent[: 17 * 6 : 6] + 1) % 3
+    assert corrected(sent, len(data)) is None
