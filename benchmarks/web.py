@@ -4,6 +4,7 @@ python benchmarks/web.py LARGE_PHOTO [REPEATS]        (needs chromium on the PAT
 
 The page's time, transfer aside, is the server's, from the upload's last byte to the answer's
 first, plus the browser's, before the request and from the answer's last byte to the result.
+The CPU rows suit a busy machine, but count the transfer and the drawing too.
 """
 
 import base64
@@ -17,19 +18,19 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from http.client import HTTPConnection
-from statistics import median
 
 import httpx2
 import numpy as np
 import psutil
 from PIL import Image, ImageOps
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import CDPSession, Page, sync_playwright
 
 import underprint as up
 
 MESSAGE, PASSWORD = "© 2027 example.org/p/123", "correct horse"
 SECRET = np.random.default_rng(0).bytes(1_000_000)
-CLICK = """async (job) => {
+CLICK = """async (id) => {
+  const job = document.getElementById(id);
   performance.clearResourceTimings();
   const start = performance.now();
   job.querySelector("[type=submit]").click();
@@ -38,7 +39,7 @@ CLICK = """async (job) => {
   const whole = performance.now() - start;
   await new Promise((done) => setTimeout(done, 200));
   const call = performance.getEntriesByName(`${origin}/api/${job.id}`)[0];
-  return [whole / 1000, (whole - call.responseEnd + call.fetchStart) / 1000];
+  return (whole - call.responseEnd + call.fetchStart) / 1000;
 }"""
 
 
@@ -69,7 +70,7 @@ def jobs(photo: bytes) -> list[Job]:
             {"picture": ("carrier.png", carrier)},
             password,
         ),
-        Job("detect", lambda: up.detect(photo), original, {}),
+        Job("detect", lambda: up.detect(photo, heatmap=True), original, {"heatmap": "true"}),
     ]
 
 
@@ -99,8 +100,8 @@ def fill_in(page: Page, job: Job) -> None:
     if "file" in job.files:
         section.get_by_role("radio", name="File").check()
         section.get_by_label("Once more").fill(PASSWORD)
-    for name, value in job.form.items():
-        section.locator(f"[name={name}]").fill(value)
+    for name in job.form.keys() & {"message", "password"}:
+        section.locator(f"[name={name}]").fill(job.form[name])
     for field, (name, data) in job.files.items():
         place = section.locator(".stage" if field == "picture" else "[data-secret=file]")
         place.locator("[type=file]").set_input_files({"name": name, "mimeType": "", "buffer": data})
@@ -109,26 +110,39 @@ def fill_in(page: Page, job: Job) -> None:
     section.get_by_text("Measuring").wait_for(state="hidden")
 
 
+def in_browser(job: Job, page: Page, metrics: CDPSession) -> tuple[float, float]:
+    """Wall seconds outside the request, and CPU seconds of the page's thread."""
+
+    def cpu() -> float:
+        readings = metrics.send("Performance.getMetrics")["metrics"]
+        return next(each["value"] for each in readings if each["name"] == "TaskDuration")
+
+    before = cpu()
+    return page.evaluate(CLICK, job.name), cpu() - before
+
+
 def overhead(photo: bytes, url: str, server: psutil.Process, repeats: int) -> None:
-    print("job      Python, s  server, s  browser, s  added  server's CPU  click to result, s")
+    print("seconds       Python  server  browser  added")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(reduced_motion="reduce")  # no GPU would draw the progress bar
         page.set_default_timeout(120_000)
         page.goto(url)
+        metrics = page.context.new_cdp_session(page)
+        metrics.send("Performance.enable", {"timeDomain": "threadTicks"})
         for job in jobs(photo):
             fill_in(page, job)
             job.call(), in_server(job, url, server)  # warm
-            section = page.locator(f"#{job.name}")
             trials = [
-                (*in_python(job), *in_server(job, url, server), *section.evaluate(CLICK))
+                (in_python(job), in_server(job, url, server), in_browser(job, page, metrics))
                 for _ in range(repeats)
             ]
-            python, cpu, served, served_cpu, whole, browser = map(median, zip(*trials, strict=True))
-            print(
-                f"{job.name:8} {python:9.2f} {served:10.2f} {browser:11.3f} "
-                f"{(served + browser) / python - 1:+6.0%} {served_cpu / cpu - 1:+13.0%} "
-                f"{whole:19.2f}"
-            )
+            for clock, times in zip(("wall", "CPU"), np.median(trials, axis=0).T, strict=True):
+                python, served, shown = times
+                added = (served + shown) / python - 1
+                print(
+                    f"{job.name:7} {clock:4} {python:7.3f} {served:7.3f} {shown:8.3f} {added:+6.0%}"
+                )
     for path, fields in (("preview", ["picture"]), ("compare", ["before", "after"])):
         job = Job(path, object, dict.fromkeys(fields, ("photo.jpg", photo)), {})
         seconds, cpu = in_server(job, url, server)

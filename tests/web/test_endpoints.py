@@ -56,6 +56,13 @@ def test_a_picture_that_fits_exactly_has_a_null_psnr(client, cat, encoded):
     assert answer.json()["report"]["secret_psnr"] is None
 
 
+def test_a_very_long_text_comes_back_only_as_a_file(client, cat):
+    files = {"picture": up.hide(cat, data="a" * 2_000_000, password=None).encode("png")}
+    answer = client.post("/api/reveal", files=files).json()
+    assert (answer["text"], answer["file"]["name"]) == (None, "revealed.txt")
+    assert base64.b64decode(answer["file"]["base64"]) == b"a" * 2_000_000
+
+
 OPEN = {"text": "hi", "no_password": "true"}
 
 
@@ -118,7 +125,7 @@ def test_a_large_preview_is_shrunk_and_keeps_its_transparency(client, encoded):
     pixels[:, :1650, 3] = 0
     view = client.post("/api/preview", files={"picture": encoded(pixels, "TIFF")}).json()
     assert (view["width"], view["height"]) == (3300, 30)
-    assert np.array_equal(shown(view["preview"]).pixels, pixels[::3, ::3])
+    assert np.array_equal(shown(view["preview"]).pixels, pixels[::2, ::2])
 
 
 def test_the_difference_shows_a_lone_change_where_it_is(client, encoded):
@@ -127,7 +134,7 @@ def test_the_difference_shows_a_lone_change_where_it_is(client, encoded):
     after[150, 3000] += 1
     files = {"before": encoded(before), "after": encoded(after)}
     whole = shown(client.post("/api/compare", files=files).json()["difference"]).colour[..., 0]
-    assert np.argwhere(whole).tolist() == [[50, 1000]]
+    assert np.argwhere(whole).mean(axis=0).tolist() == [75, 1500]
     assert whole.max() > 200
     corner = client.post("/api/compare", files=files, data={"x": "1", "y": "0.5"}).json()
     assert np.argwhere(shown(corner["after"]).pixels == 101)[:, 1].tolist() == [100]

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import signal
 import socket
 import threading
 
@@ -25,7 +26,7 @@ DEFAULT_PORT = 8470
     help="0 takes any that is free.",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-def serve(port: int, no_browser: bool) -> int:
+def serve(port: int, no_browser: bool) -> None:
     """Serve a page that stamps, reads, hides, reveals and detects, until Ctrl-C.
 
     Only this computer can reach it, and nothing that you give it is kept.
@@ -34,17 +35,18 @@ def serve(port: int, no_browser: bool) -> int:
         from underprint.web.server import run
 
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        try:
-            say(f"Underprint is at {address} (Ctrl-C stops it)")
-            if not no_browser:
-                # A browser that runs in the terminal would hold up this thread until it closed.
-                threading.Thread(target=_open_browser, args=[address], daemon=True).start()
-            run(listener)
-        except KeyboardInterrupt:
-            tell("stopped")
-            # A job's thread cannot be interrupted, and has nothing on disk to finish or remove.
-            os._exit(INTERRUPTED)
-    return 0
+        signal.signal(signal.SIGINT, _stop)
+        say(f"Underprint is at {address} (Ctrl-C stops it)")
+        if not no_browser:
+            # A browser that runs in the terminal would hold up this thread until it closed.
+            threading.Thread(target=_open_browser, args=[address], daemon=True).start()
+        run(listener)
+
+
+def _stop(*_: object) -> None:
+    tell("stopped")
+    # A job's thread cannot be interrupted, and has nothing on disk to finish or remove.
+    os._exit(INTERRUPTED)
 
 
 def _listen(port: int) -> socket.socket:

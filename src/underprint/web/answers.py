@@ -1,5 +1,6 @@
 """Files in answers."""
 
+import json
 from base64 import b64encode
 from pathlib import PurePath
 from typing import Any
@@ -25,7 +26,7 @@ class Download(BaseModel):
 
 class Output(BaseModel):
     file: Download = Field(description="It has been decoded again and checked.")
-    preview: str = Field(description="A small PNG of it, as a data: URL.")
+    preview: str = Field(description="A small picture of it, as a data: URL.")
     report: dict[str, Any] = Field(description="The job's figures. An exact PSNR is null.")
     notes: list[str]
 
@@ -38,6 +39,6 @@ def output(picture: Picture, format: str, source: str | None, ending: str) -> Ou
     return Output(
         file=Download.of(data, name, "picture"),
         preview=preview(picture),
-        report=dict(picture.report),
+        report=json.loads(json.dumps(dict(picture.report), default=lambda number: number.tolist())),
         notes=[*picture.notes, *losses(picture, format)],
     )

@@ -6,18 +6,21 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, Field
 
+from underprint.arrays import Pixels
 from underprint.errors import InputError
 from underprint.pictures import Picture
 from underprint.web.previews import preview, shrunk
 
 CLOSE_UP_SIDE = 400  # pixels, along the long side
+_SPARSE = 0.001
 
 
 class Comparison(BaseModel):
-    before: str = Field(description="A PNG, as a data: URL, as are `after` and `difference`.")
+    before: str = Field(description="A data: URL, as are `after` and `difference`.")
     after: str
     difference: str = Field(description="The size of each change, times `gain`.")
     gain: int
+    changed: int = Field(description="How many of the samples shown have changed.")
     x: float = Field(description="The centre of what is shown, as a share of the width.")
     y: float
     share: float = Field(description="How much of the width and of the height is shown.")
@@ -35,20 +38,31 @@ def compare(before: Picture, after: Picture, centre: tuple[float, float] | None)
     window = np.s_[top : top + extent[1], left : left + extent[0]]
     before, after = _cropped(before, window), _cropped(after, window)
 
-    # Averaged in 16 bits, or a lone change of one level would round away.
-    change = shrunk(np.left_shift(cv2.absdiff(before.rgb, after.rgb), 8, dtype=np.uint16))
-    changed = change[change > 0]
-    gain = max(1, round(256 * 220 / np.percentile(changed, 99))) if changed.size else 1
-    difference = Picture(np.asarray(cv2.convertScaleAbs(change, alpha=gain / 256), np.uint8))
+    change = np.asarray(cv2.absdiff(before.rgb, after.rgb), np.uint8)
+    difference, gain = _magnified(change)
     return Comparison(
         before=preview(before),
         after=preview(after),
         difference=preview(difference),
         gain=gain,
+        changed=int(np.count_nonzero(change)),
         x=x,
         y=y,
         share=share,
     )
+
+
+def _magnified(change: Pixels) -> tuple[Picture, int]:
+    """H×W×3 sizes of changes, as a preview in which nearly the largest are bright, and its gain."""
+    # Averaged in 16 bits, or a lone change of one level would round away.
+    mean = shrunk(np.left_shift(change, 8, dtype=np.uint16))
+    sizes = mean[mean > 0]
+    gain = max(1, round(256 * 220 / np.percentile(sizes, 99))) if sizes.size else 1
+    bright = cv2.convertScaleAbs(mean, alpha=gain / 256)
+    if sizes.size < _SPARSE * mean.size:  # single pixels would vanish on a screen
+        side = 1 + 2 * (max(mean.shape) // 600)
+        bright = cv2.dilate(bright, np.ones((side, side), np.uint8))
+    return Picture(np.asarray(bright, np.uint8)), gain
 
 
 def _cropped(picture: Picture, window: tuple[slice, slice]) -> Picture:

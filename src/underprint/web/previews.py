@@ -1,9 +1,7 @@
 """Pictures for a browser to show: upright, no larger than a screen, and in a format it knows."""
 
-import math
 from base64 import b64encode
 from contextlib import closing
-from dataclasses import replace
 from itertools import islice
 
 import cv2
@@ -12,16 +10,19 @@ from pydantic import BaseModel, Field
 
 from underprint.errors import InputError
 from underprint.pictures import Picture, png
+from underprint.pictures.colour import needs_colour_chunks
+from underprint.pictures.writing import encode_jpeg
 
-LONG_SIDE = 1600
+LONG_SIDE = 2048
+PAGE_SIDE = 1400
 
 
 class View(BaseModel):
     width: float = Field(description="Of the whole upright picture in pixels, or a page in points.")
     height: float
-    preview: str = Field(description="A PNG of at most 1600 pixels a side, as a data: URL.")
+    preview: str = Field(description="At most 2048 pixels a side, as a data: URL.")
     notes: list[str] = []
-    pages: int | None = Field(None, description="How many there are, in a PDF.")
+    pages: int | None = Field(default=None, description="How many there are, in a PDF.")
 
 
 def view(picture: Picture) -> View:
@@ -30,21 +31,24 @@ def view(picture: Picture) -> View:
 
 
 def preview(picture: Picture) -> str:
-    """Lossless, and in the picture's colour space, so that two previews differ only as they do."""
+    """A data: URL, in the picture's colour space. It is exact unless the picture was shrunk."""
     alpha = None if picture.alpha is None else shrunk(picture.alpha)
-    samples = replace(picture, colour=np.atleast_3d(shrunk(picture.colour)), alpha=alpha).samples
-    return "data:image/png;base64," + b64encode(png.write(samples, picture.metadata)).decode()
+    small = Picture(np.atleast_3d(shrunk(picture.colour)), alpha, picture.metadata)
+    whole = small.colour.shape == picture.colour.shape
+    if whole or not small.is_opaque or needs_colour_chunks(small.metadata):
+        format, data = "png", png.write(small.samples, small.metadata)
+    else:
+        format, data = "jpeg", encode_jpeg(small, 90, "4:2:0")
+    return f"data:image/{format};base64,{b64encode(data).decode()}"
 
 
 def shrunk(samples: np.ndarray) -> np.ndarray:
-    """H×W or H×W×C, averaged over whole squares of pixels to fit `LONG_SIDE`."""
-    factor = math.ceil(max(samples.shape[:2]) / LONG_SIDE)
-    if factor == 1:
-        return samples
-    height, width = (max(1, side // factor) for side in samples.shape[:2])
-    # Dropping the part squares at the edges keeps OpenCV on its fast path.
-    whole = samples[: height * factor, : width * factor]
-    return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
+    """H×W or H×W×C, halved until it fits `LONG_SIDE`: OpenCV is fastest at exactly a half."""
+    while max(samples.shape[:2]) > LONG_SIDE:
+        height, width = (max(1, side // 2) for side in samples.shape[:2])
+        even = samples[: 2 * height, : 2 * width]
+        samples = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+    return samples
 
 
 def page_view(pdf: bytes, number: int) -> View:
@@ -57,6 +61,6 @@ def page_view(pdf: bytes, number: int) -> View:
             raise InputError(f"the PDF has no page {number}")
         with pdfium_lock:
             (width, height), count = page.get_size(), len(page.pdf)
-            with closing(page.render(LONG_SIDE / max(width, height), rev_byteorder=True)) as bitmap:
+            with closing(page.render(PAGE_SIDE / max(width, height), rev_byteorder=True)) as bitmap:
                 pixels = np.array(bitmap.to_numpy()[..., :3])
     return View(width=width, height=height, preview=preview(Picture(pixels)), pages=count)

@@ -2,14 +2,22 @@
 
 import logging
 import socket
+from contextlib import nullcontext
+from typing import Any
 
 import uvicorn
 
 from underprint.web.app import create_app
 
 
+class _Server(uvicorn.Server):
+    def capture_signals(self) -> Any:
+        """Left to the caller: Uvicorn would wait for running jobs, which can take minutes."""
+        return nullcontext()
+
+
 def run(listener: socket.socket) -> None:
-    """Serve until a signal comes. Ctrl-C raises KeyboardInterrupt."""
+    """Serve until the process ends."""
     # With no handler, Python prints libraries' warnings, and the form parser's quote the upload.
     logging.getLogger().addHandler(logging.NullHandler())
     config = uvicorn.Config(
@@ -20,6 +28,5 @@ def run(listener: socket.socket) -> None:
         server_header=False,
         ws="none",
         lifespan="off",
-        timeout_graceful_shutdown=0,
     )
-    uvicorn.Server(config).run([listener])
+    _Server(config).run([listener])

@@ -20,7 +20,7 @@ class Verdict(BaseModel):
     scores: dict[str, float | None]
     summary: str
     payload: int | None = Field(description="An estimate, in bytes.")
-    heatmap: str | None = Field(description="Where the evidence lies: a PNG, as a data: URL.")
+    heatmap: str | None = Field(description="Where the evidence lies, as a data: URL.")
 
 
 @router.post("/detect")

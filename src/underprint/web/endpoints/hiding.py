@@ -14,6 +14,8 @@ from underprint.web.uploads import Method, PictureFile, opened
 
 router = APIRouter()
 
+LONGEST_TEXT = 1_000_000  # bytes
+
 Format = Annotated[Literal["png", "jpeg", "webp", "tiff", "bmp"], Form()]
 Survival = Annotated[int | None, Form(description="The lowest JPEG quality to survive.")]
 Painting = Annotated[bytes | None, File(description="A painting, in whose style to repaint it.")]
@@ -38,7 +40,7 @@ class Capacity(BaseModel):
 class Revealed(BaseModel):
     kind: Literal["text", "file", "picture"]
     file: Download = Field(description="The secret's exact bytes; a picture's as a PNG.")
-    text: str | None
+    text: str | None = Field(description="A text of up to a megabyte; a longer is only a file.")
     view: View | None
     notes: list[str]
 
@@ -110,10 +112,11 @@ def reveal(picture: PictureFile, password: Password = None, method: Method = Non
     fallback = {"text": "revealed.txt", "picture": "revealed.png", "file": "revealed"}[secret.kind]
     file = Download.of(secret.data, secret.name if secret.kind == "file" else None, fallback)
     renamed = secret.kind == "file" and secret.name and secret.name != file.name
+    readable = secret.kind == "text" and len(secret.data) <= LONGEST_TEXT
     return Revealed(
         kind=secret.kind,
         file=file,
-        text=secret.data.decode(errors="replace") if secret.kind == "text" else None,
+        text=secret.data.decode(errors="replace") if readable else None,
         view=None if secret.picture is None else view(secret.picture),
         notes=["its name was changed to one that is safe to save"] if renamed else [],
     )

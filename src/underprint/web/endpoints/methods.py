@@ -1,15 +1,20 @@
 """methods."""
 
+import logging
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from typing import TypeVar
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from underprint.errors import InputError
 from underprint.hiding import hiding_method, hiding_method_names
 from underprint.stamping import stamp_method, stamp_method_names
 from underprint.web.admission import UPLOAD_LIMIT
 
 router = APIRouter()
+Method = TypeVar("Method")
 
 
 class StampMethod(BaseModel):
@@ -35,8 +40,8 @@ class Installed(BaseModel):
 @cache
 def methods() -> Installed:
     """List the installed methods, each job's default first."""
-    stampers = map(stamp_method, stamp_method_names())
-    hiders = map(hiding_method, hiding_method_names())
+    stampers = _usable(stamp_method, stamp_method_names())
+    hiders = _usable(hiding_method, hiding_method_names())
     return Installed(
         stamp=[
             StampMethod(name=each.name, summary=each.summary, capacity=each.seal.capacity)
@@ -45,3 +50,12 @@ def methods() -> Installed:
         hide=[HidingMethod.model_validate(each, from_attributes=True) for each in hiders],
         upload_limit=UPLOAD_LIMIT,
     )
+
+
+def _usable(load: Callable[[str], Method], names: Iterable[str]) -> Iterator[Method]:
+    """One damaged model must not take the whole page with it."""
+    for name in names:
+        try:
+            yield load(name)
+        except InputError as error:
+            logging.getLogger(__name__).warning("the %s method is left out: %s", name, error)

@@ -120,4 +120,4 @@ def proof() -> Download:
     """Make a PDF of stamps at true sizes, to try a printer and a camera."""
     from underprint.api.proof import proof_sheet
 
-    return Download.of(proof_sheet(), None, "test-sheet.pdf")
+    return Download.of(proof_sheet(), None, "proof-sheet.pdf")

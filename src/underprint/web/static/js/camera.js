@@ -28,6 +28,7 @@ export async function scan(stage, settings, { signal, camera, onCamera }) {
     const tools = [status, ...(await cameraMenu(stream, onCamera))];
     signal.throwIfAborted();
     stage.show({ view: { width: video.videoWidth, height: video.videoHeight }, overlay: video, tools });
+    video.scrollIntoView({ block: "nearest" });
 
     for (let frames = 1, token = null; ; frames++) {
       if (!stream.active) throw new Problem("The camera was disconnected; plug it in, and try again", "camera");

@@ -26,7 +26,7 @@ export class Comparison {
       type: "button", class: "locator", "aria-label": "Place of the close-up. Arrow keys move it.",
       onclick: (event) => this.#point(event),
       onkeydown: (event) => this.#step(event),
-    }, html("img", { src: preview, alt: "" }), html("span"));
+    }, html("img", { alt: "" }), html("span"));
     this.overlay = html("div", { class: "comparison" },
       this.under, this.before,
       html("span", { class: "tag" }, "Before"), html("span", { class: "tag" }, "After"),
@@ -83,7 +83,7 @@ export class Comparison {
     }
   }
 
-  #draw({ before, after, difference, gain, x, y, share }) {
+  #draw({ before, after, difference, gain, changed, x, y, share }) {
     const close = Boolean(this.#closeUp);
     this.before.src = before;
     this.under.src = this.#differing ? difference : after;
@@ -91,9 +91,13 @@ export class Comparison {
     this.overlay.classList.toggle("differing", this.#differing);
     this.overlay.classList.toggle("close", close);
     this.locator.hidden = !close;
-    if (close) setVariables(this.locator, { x: `${100 * x}%`, y: `${100 * y}%`, size: `${100 * share}%` });
+    if (close) {
+      this.locator.firstChild.src = this.#whole.after;
+      setVariables(this.locator, { x: `${100 * x}%`, y: `${100 * y}%`, size: `${100 * share}%` });
+    }
     const magnified = gain > 1 ? `, magnified ${gain} times` : "";
     const loss = this.files.after.name.endsWith(".jpg") ? " It includes JPEG’s own loss." : "";
-    this.legend.textContent = this.#differing ? `What changed${magnified}.${loss}` : "";
+    const legend = changed ? `What changed${magnified}.${loss}` : "Nothing changed here.";
+    this.legend.textContent = this.#differing ? legend : "";
   }
 }

@@ -86,6 +86,9 @@ async function inMemory(file) {
 }
 
 export class Stage extends Picker {
+  #preview;
+  #picture;
+
   constructor(job, root, options) {
     super(job, root, options);
     const choose = () => this.input.click();
@@ -123,10 +126,15 @@ export class Stage extends Picker {
     this.caption.hidden = !this.file;
     this.tools.hidden = !tools.length;
     this.tools.replaceChildren(...tools);
-    this.table.replaceChildren(view ? this.plate : this.invitation);
+    const shown = view ? this.plate : this.invitation;
+    if (!shown.isConnected) this.table.replaceChildren(shown);
     setVariables(this.table, { ratio: view ? view.width / view.height : "" });
-    const picture = view?.preview && html("img", { src: view.preview, alt: view.alt ?? "The chosen picture" });
-    this.plate.replaceChildren(...[picture, overlay].filter(Boolean));
+    // A preview is a long address, which is slow to take in again.
+    if (view?.preview !== this.#preview) {
+      this.#preview = view?.preview;
+      this.#picture = this.#preview && html("img", { src: this.#preview, alt: view.alt ?? "The chosen picture" });
+    }
+    this.plate.replaceChildren(...[this.#picture, overlay].filter(Boolean));
   }
 }
 

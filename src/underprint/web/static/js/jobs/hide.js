@@ -20,6 +20,7 @@ const job = new Job("hide", {
 });
 const { fields, form, stage } = job;
 const method = offerMethods(form, installed.hide);
+const usual = () => method() === installed.hide[0];
 const slot = (selector, options) => new Slot(job, form.querySelector(selector), options);
 const slots = {
   file: slot("[data-secret=file]", { prompt: "Choose any file", pictures: false, onChange: showRoom }),
@@ -44,7 +45,7 @@ async function carrier() {
 
 async function measureRoom() {
   const signal = measurements.next();
-  room = stage.file && method().exact ? undefined : null;
+  room = stage.file && usual() ? undefined : null;
   showRoom();
   if (room === null) return;
   try {
@@ -105,6 +106,7 @@ async function hide(signal) {
   const content = await secret();
   const lock = credentials();
   if (fields.painting.value === "own") await slots.painting.needed("Choose your painting");
+  if (!fields.survive_jpeg.checkValidity()) throw new Problem("Give a whole number from 20 to 100", "survive_jpeg");
   const settings = await carrier();
   const answer = await call("hide", { ...settings, ...content, ...lock, ...job.values("strength", "method") }, signal);
 
@@ -117,6 +119,7 @@ async function hide(signal) {
       "Its likeness (PSNR)": content.image && likeness(report.secret_psnr),
       "Can be revealed": lock.password ? "Only with the password" : "By anyone",
       "Cover’s likeness (PSNR)": !settings.style && likeness(report.cover_psnr),
+      "Method to choose in Reveal": !usual() && method().name,
       File: `${file.name}, ${fileSize(file.size)}`,
     }),
     notes(answer.notes),

@@ -1,5 +1,5 @@
 import { scan } from "../camera.js";
-import { button, hint } from "../dom.js";
+import { button, hint, html } from "../dom.js";
 import { offerMethods } from "../forms.js";
 import { Job } from "../job.js";
 import { outlines } from "../outlines.js";
@@ -54,7 +54,8 @@ function showReadings(readings) {
     }
     return finding;
   });
-  job.showResult({ title: several ? `${count(readings.length, "stamp")} found` : "Stamp found" }, findings);
+  job.showResult({ title: several ? `${count(readings.length, "stamp")} found` : "Stamp found" },
+    html("div", { class: "findings" }, findings));
 }
 
 /** Outlines the readings on one page of a PDF, or with a `page` of null, on the picture. */
@@ -101,7 +102,7 @@ function setScanning(on) {
 
 async function makeProof(signal) {
   const file = received(await call("proof", {}, signal));
-  job.showResult({ title: "Your test sheet" },
+  job.showResult({ title: "Your proof sheet" },
     hint("Print it at 100%, then hold one stamp up to the camera. Each names its own size."),
     download(file));
 }

@@ -33,7 +33,7 @@ async function reveal(signal) {
     throw error.nothingFound && method().encrypts ? new Problem(error.message, "password") : error;
   });
   const file = received(answer.file);
-  if (answer.kind === "text") {
+  if (answer.text !== null) {
     job.showResult({ title: "A hidden text" },
       message(answer.text, fileSize(file.size)),
       download(file, "Save as a file", ""));
