@@ -69,6 +69,7 @@ def test_the_proof_sheet_has_true_sizes(command, tmp_path):
     reading = up.read(page.crop((650, 350, 950, 650)))
     assert reading.text.startswith("2 cm")
     assert reading.corners[1][0] - reading.corners[0][0] == pytest.approx(200, abs=3)
+    assert len(set(command("read", "sheet.pdf").out.splitlines())) == 14
     assert command("proof", "-o", "sheet.pdf").status == 2
 
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from underprint.coding.stamp_code import LIST_SIZE, LONG_LIST
 from underprint.coding.stamp_seal import TAG_BYTES, stamp_key
 from underprint.stamping import stamp_method, stamp_method_names
+from underprint.stamping.collecting import MOST_FURTHER_SIGHTINGS
 from underprint.stamping.geometry import project, rectangle, scaling, shift, warp
 from underprint.stamping.modem import reader, tile
 from underprint.stamping.modem.alignment import align
@@ -47,4 +48,5 @@ def test_noise_does_not_lock():
 def test_false_reads_stay_under_one_in_a_million():
     lengths = sum(stamp_method(name).seal.capacity // 8 for name in stamp_method_names())
     tags_checked = MOST_SIGHTINGS * lengths * (LONG_LIST + LIST_SIZE)
-    assert tags_checked / 256**TAG_BYTES < 1e-7
+    tags_checked += MOST_FURTHER_SIGHTINGS * (tile.SEAL.capacity // 8) * LONG_LIST
+    assert tags_checked / 256**TAG_BYTES < 1e-6

@@ -3,12 +3,13 @@
 import io
 from pathlib import Path
 
-import pypdfium2
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from underprint.api.stamping import read, stamp
 from underprint.errors import InputError, NothingFound
 from underprint.pictures import Picture, PictureLike, load
+from underprint.stamping.pdf.document import pages
+from underprint.stamping.pdf.images import images_on
 from underprint.stamping.scene import appearance
 
 SAMPLE = Path(__file__).with_name("astronaut.jpg")  # Eileen Collins, by NASA; public domain
@@ -67,11 +68,10 @@ def _place(page: Image.Image, stamped: Picture, left: float, top: float) -> Box:
 
 
 def _read_back(pdf: bytes, placed: dict[str, Box]) -> None:
-    with pypdfium2.PdfDocument(pdf) as document:
-        page = document[0].render(DOTS_PER_CM * 2.54 / 72).to_pil()
-        try:
-            intact = all(read(page.crop(box)).text == message for message, box in placed.items())
-        except NothingFound:
-            intact = False
+    (sheet,) = (Image.fromarray(image.pixels()) for page in pages(pdf) for image in images_on(page))
+    try:
+        intact = all(read(sheet.crop(box)).text == message for message, box in placed.items())
+    except NothingFound:
+        intact = False
     if not intact:
         raise InputError("the sheet's stamps did not read back; use another picture")

@@ -6,11 +6,14 @@ import cv2
 import numpy as np
 
 from underprint.arrays import Floats
-from underprint.stamping.method import Reading, Sighting, StampMethod
+from underprint.stamping.geometry import project, shift
+from underprint.stamping.masks import SMALLEST_SIDE
+from underprint.stamping.method import Reading, StampMethod
+from underprint.stamping.quads.geometry import overlap
 from underprint.stamping.scene import Scene
-from underprint.stamping.search import decode, glance, search
+from underprint.stamping.search import decode, search
 
-FILLED = 0.75  # of a scene's area: stamps that cover this much leave no room for another
+FILLED = 0.75  # of a scene's area: a stamp that covers this much leaves no room for another
 TAKEN = 0.3  # of a place's area, or of the stamp's in it
 # Beyond the first search, for all methods together. The odds of a false read rest on it.
 MOST_FURTHER_SIGHTINGS = 512
@@ -30,10 +33,6 @@ class Collection:
     def takes(self, place: Floats) -> bool:
         return any(_shared(place, np.array(r.corners)) > TAKEN for r in self._readings)
 
-    @property
-    def area(self) -> float:
-        return sum(_area(np.array(reading.corners)) for reading in self._readings)
-
     def in_reading_order(self) -> list[Reading]:
         """Row by row, from the left."""
         rows: list[list[Reading]] = []
@@ -44,32 +43,74 @@ class Collection:
         return [r for row in rows for r in sorted(row, key=lambda r: np.mean(r.corners, 0)[0])]
 
 
-def collect(
-    methods: Iterable[StampMethod], scene: Scene, key: bytes, *, filling: bool = False
-) -> list[Reading]:
-    """The stamps in reading order. With `filling`, only one that fills the scene is looked for."""
-    found = Collection()
-    for method in methods:
-        if reading := (glance if filling else search)(method, scene, key).reading(method, key):
-            found.add(reading)
-            break
-    if filling or found.area > FILLED * _area(scene.outline):
-        return found.in_reading_order()
+def collect(methods: Iterable[StampMethod], scene: Scene, key: bytes) -> list[Reading]:
+    """The stamps in reading order. A stamp that fills the scene ends the search."""
+    found, further = Collection(), Glances(methods, key)
+    readings = (search(method, scene, key).reading(method, key) for method in methods)
+    if first := next(filter(None, readings), None):
+        found.add(first)
+        if fills(first, scene):
+            return [first]
 
-    allowance = iter(range(MOST_FURTHER_SIGHTINGS))
-
-    def rationed(sightings: Iterator[Sighting]) -> Iterator[Sighting]:
-        return (sighting for _, sighting in zip(allowance, sightings, strict=False))
-
+    searched = [] if first else scene.quads[:4]
     for place in scene.places():
-        if found.takes(place):
+        if found.takes(place) or any(_is_alike(place, quad) for quad in searched):
             continue
-        for method in methods:
-            sightings = rationed(method.sightings_at(scene.with_quad(place), place))
-            if reading := decode(method.seal, sightings, key).reading(method, key):
+        searched.append(place)
+        if reading := further.at(scene.with_quad(place), place):
+            found.add(reading)
+    if first:
+        for reading in _neighbours(scene, first, further):
+            if not found.takes(np.array(reading.corners)):
                 found.add(reading)
-                break
     return found.in_reading_order()
+
+
+class Glances:
+    """Quick looks at places, by every method, that share one allowance of decodes."""
+
+    def __init__(self, methods: Iterable[StampMethod], key: bytes) -> None:
+        self._methods, self._key = methods, key
+        self._allowance = iter(range(MOST_FURTHER_SIGHTINGS))
+
+    def at(self, scene: Scene, place: Floats) -> Reading | None:
+        for method in self._methods:
+            rationed = zip(method.sightings_at(scene, place), self._allowance, strict=False)
+            attempt = decode(method.seal, (sighting for sighting, _ in rationed), self._key)
+            if reading := attempt.reading(method, self._key):
+                return reading
+        return None
+
+
+def _neighbours(scene: Scene, known: Reading, glances: Glances) -> Iterator[Reading]:
+    """Other messages in a collage, whose pictures leave no ground between them to be found by."""
+    height, width = scene.rgb.shape[:2]
+    corners = np.clip(known.corners, 0, (width, height))
+    left, top, right, bottom = np.r_[corners.min(0), corners.max(0)].round().astype(int)
+    if sorted((left, top, width - right, height - bottom))[1] > 0.03 * max(height, width):
+        return  # it does not reach two of the scene's sides
+    beside = [(0, 0, left, height), (right, 0, width, height)]
+    for x0, y0, x1, y1 in (*beside, (left, 0, right, top), (left, bottom, right, height)):
+        if min(x1 - x0, y1 - y0) < SMALLEST_SIDE:
+            continue
+        part = Scene(scene.rgb[y0:y1, x0:x1])
+        reading = glances.at(part, part.outline)
+        if reading and reading.message != known.message:
+            for each in (reading, *_neighbours(part, reading, glances)):
+                yield moved(each, shift(x0, y0))
+
+
+def fills(reading: Reading, scene: Scene) -> bool:
+    return _area(np.array(reading.corners)) > FILLED * _area(scene.outline)
+
+
+def moved(reading: Reading, homography: Floats) -> Reading:
+    corners = project(homography, np.array(reading.corners))
+    return Reading.at(corners, reading.message, reading.method)
+
+
+def _is_alike(first: Floats, second: Floats) -> bool:
+    return overlap(first.astype(np.float32), second.astype(np.float32)) > 0.88
 
 
 def _area(quad: Floats) -> float:

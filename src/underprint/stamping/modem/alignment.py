@@ -106,6 +106,16 @@ def refine(field: Floats, to_chips: Floats) -> Alignment:
     return best
 
 
+def evenness(chips: Floats, origin: Size) -> float:
+    """The weaker two thirds of the pilot's waves over all twelve, in a field on the stamp's grid.
+
+    A stamp that can be read gives over 0.55. Text and weaves can lock with a few waves alone.
+    """
+    phasors = PILOT_PHASORS * np.exp(2j * np.pi * WAVES @ origin)
+    matches = (phasors.conj() * _amplitudes(chips, np.eye(2)[None])[0]).real
+    return float(np.sort(matches)[:8].mean() / max(matches.mean(), 1e-9))
+
+
 def _block_means(planes: Floats, blocks: Size) -> Floats:
     """(height, width[, planes]) -> (blocks, planes)."""
     means = cv2.resize(planes, blocks, interpolation=cv2.INTER_AREA)
@@ -139,6 +149,13 @@ def _find_shift(field: Floats, lattices: Floats) -> Floats:
 
 
 def _hear(field: Floats, lattices: Floats) -> NDArray[np.complex64]:
+    heard = _amplitudes(field, lattices)
+    # A lone strong tone, from a halftone or a fabric, is no pilot.
+    usual = np.median(abs(heard), axis=1, keepdims=True)
+    return heard / np.maximum(abs(heard) / (1.4 * usual + 1e-9), 1)
+
+
+def _amplitudes(field: Floats, lattices: Floats) -> NDArray[np.complex64]:
     """The amplitude and phase of each pilot wave, for each lattice: (lattices, waves)."""
     omega = (-2 * np.pi * WAVES @ lattices).reshape(-1, 2).astype(np.float32)
 
@@ -149,7 +166,4 @@ def _hear(field: Floats, lattices: Floats) -> NDArray[np.complex64]:
         return np.stack([np.cos(angles), np.sin(angles)], 2).reshape(len(angles), -1)
 
     rows = (np.asarray(field, np.float32) @ waves(0)).view(np.complex64)
-    heard = (rows * waves(1).view(np.complex64)).sum(0).reshape(len(lattices), -1)
-    # A lone strong tone, from a halftone or a fabric, is no pilot.
-    usual = np.median(abs(heard), axis=1, keepdims=True)
-    return heard / np.maximum(abs(heard) / (1.4 * usual + 1e-9), 1)
+    return (rows * waves(1).view(np.complex64)).sum(0).reshape(len(lattices), -1)

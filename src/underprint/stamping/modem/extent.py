@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from underprint.arrays import Floats
-from underprint.stamping.geometry import project, rectangle, sides
-from underprint.stamping.modem.tile import COARSE, TILE, modulate, repeat
+from underprint.stamping.geometry import Size, project, rectangle, shift, sides, warp
+from underprint.stamping.modem.alignment import align, evenness
+from underprint.stamping.modem.tile import COARSE, SEAL, TILE, data_chips, modulate, repeat
 
 if TYPE_CHECKING:
     from underprint.stamping.modem.sighting import Sighting
 
 SLACK = 3  # chips
 BLOCK = 2  # chips
+NEIGHBOUR_LOCK = 11
 
 
 def find_corners(sighting: Sighting, message: bytes, key: bytes) -> Floats:
@@ -23,12 +26,16 @@ def find_corners(sighting: Sighting, message: bytes, key: bytes) -> Floats:
     scene, tile = sighting.scene, modulate(message, key)
     to_chips = np.linalg.inv(sighting.chips_to_scene)
     whole = _upright(scene.outline, to_chips)
+    if whole is not None and _has_neighbour(sighting, message, key):
+        whole = None
     if whole is not None and _starts_a_tile(whole, to_chips) and _is_snug(sighting):
         return whole
 
     box = _marked_box(sighting.look_closer(margin=COARSE // 2), tile)
-    upright = (_upright(quad, to_chips) for quad in (*scene.quads, scene.outline))
-    fitting = [quad for quad in upright if quad is not None and _holds(quad, box, to_chips)]
+    upright = (_upright(quad, to_chips) for quad in scene.quads)
+    fitting = [
+        quad for quad in (*upright, whole) if quad is not None and _holds(quad, box, to_chips)
+    ]
     # A mask or a busy border shrinks the box, so visible edges that agree with it come first.
     for quad in fitting:
         if _starts_a_tile(quad, to_chips):
@@ -36,6 +43,26 @@ def find_corners(sighting: Sighting, message: bytes, key: bytes) -> Floats:
     if whole is not None and sides(box).prod() > 0.7 * sides(project(to_chips, whole)).prod():
         return whole
     return project(sighting.chips_to_scene, box)
+
+
+def _has_neighbour(sighting: Sighting, message: bytes, key: bytes) -> bool:
+    """Whether a part of the view that lacks this message has a pilot, as in a collage."""
+    field, origin = sighting.chips
+    sent = _sent(data_chips(SEAL.encode(message, key), key), origin, field)
+    agreement, power = field * sent, field * field
+    foreign = cv2.blur(agreement - 0.3 * power, (15, 15)) < 0
+    if foreign.mean() < 0.2 or agreement[foreign].sum() > 0.1 * power[foreign].sum():
+        return False
+    to_grid = shift(*np.negative(origin)) @ sighting.alignment.to_chips
+    rest = sighting.field * warp(foreign.astype(np.float32), to_grid, sighting.view.size)
+    other = align(rest)
+    if other is None or other.lock < NEIGHBOUR_LOCK:
+        return False
+    return evenness(*replace(sighting, field=rest, alignment=other).chips) > 0.6
+
+
+def _sent(tile: Floats, origin: Size, field: Floats) -> Floats:
+    return repeat(np.roll(tile, np.negative(origin), (1, 0)), (field.shape[1], field.shape[0]))
 
 
 def _is_snug(sighting: Sighting) -> bool:
@@ -67,7 +94,7 @@ def _holds(quad: Floats, box: Floats, to_chips: Floats) -> bool:
 def _marked_box(sighting: Sighting, tile: Floats) -> Floats:
     """The rectangle of chips that is likeliest to carry this tile, as corners."""
     field, origin = sighting.chips
-    sent = repeat(np.roll(tile, np.negative(origin), (1, 0)), (field.shape[1], field.shape[0]))
+    sent = _sent(tile, origin, field)
     # Over the local level, so that faint evidence in a busy part counts like strong evidence.
     level = np.sqrt(cv2.blur(field * field, (7, 7)) + 0.01)
     blocks = cv2.resize(field * sent / level, None, None, 1 / BLOCK, 1 / BLOCK, cv2.INTER_AREA)

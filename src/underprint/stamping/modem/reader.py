@@ -7,7 +7,7 @@ import numpy as np
 from underprint.arrays import Floats
 from underprint.stamping.geometry import sides
 from underprint.stamping.masks import LONGEST_SHAPE
-from underprint.stamping.modem.alignment import align, align_to_edges
+from underprint.stamping.modem.alignment import align, align_to_edges, evenness
 from underprint.stamping.modem.networks import Networks, View
 from underprint.stamping.modem.sighting import EDGE_LOCK, LOCKED, Sighting
 from underprint.stamping.modem.views import Look, all_looks, first_looks, looks_at
@@ -16,6 +16,7 @@ from underprint.stamping.scene import Scene
 CLOSER_LOOKS = 2
 MOST_SAMPLES = 800_000  # over all views after the first, which bounds the time
 PROMISING, WORTH_DECODING = 7.0, 7.7  # locks
+COSTLY, UNEVEN = 12_000, 0.45  # a view of this many samples earns a closer look by its evenness
 
 
 def sightings(scene: Scene, networks: Mapping[str, Networks]) -> Iterator[Sighting]:
@@ -59,6 +60,8 @@ def _sightings(
             yield sighting
         if medium == "print" and not snapped and (snapped := sighting.snap_to_edges()):
             yield snapped
+        if field.size > COSTLY and evenness(*sighting.chips) < UNEVEN:
+            continue
         for look in range(CLOSER_LOOKS):
             sighting = sighting.look_closer(margin=12 * look)
             budget -= sighting.field.size

@@ -42,7 +42,8 @@ def all_looks(scene: Scene) -> Iterator[Look]:
 
 def looks_at(quad: Floats) -> list[Look]:
     """One of the pictures on a page or a screen."""
-    return [_print(quad), _print(quad, 1.5), _print(quad, 0.8), _screen(quad, 1.05)]
+    looks = [_print(quad), _print(quad, 0.8), _print(quad, 1.6), _screen(quad, 1.05)]
+    return [*looks, _screen(quad, 1.7)] if looks[-1].chips < 0.85 * FINE else looks
 
 
 def _screen(quad: Floats, zoom: float = 1) -> Look:

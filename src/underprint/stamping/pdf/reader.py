@@ -4,18 +4,16 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import replace
 
-import numpy as np
 import pypdfium2
 
 from underprint.errors import InputError
-from underprint.stamping.collecting import Collection, collect
-from underprint.stamping.geometry import project
+from underprint.stamping.collecting import Collection, Glances, collect, fills, moved
 from underprint.stamping.masks import LONGEST_SHAPE
 from underprint.stamping.method import Reading, StampMethod
 from underprint.stamping.pdf import Source
 from underprint.stamping.pdf.document import pages
 from underprint.stamping.pdf.images import Image, images_on
-from underprint.stamping.pdf.layout import join
+from underprint.stamping.pdf.layout import Patch, join
 from underprint.stamping.scene import Scene
 
 SMALLEST_SIDE = 48  # pixels: under one for each chip of the coarsest stamp
@@ -46,23 +44,33 @@ class _PageReader:
 
     def read(self, page: pypdfium2.PdfPage) -> list[Reading]:
         images = images_on(page)
-        wholes, parts = [], []
+        pictures = []
         for patch, indices in join([image.patch for image in images]):
-            members = [images[index] for index in indices]
-            wholes.append(members[0] if len(members) == 1 else Image(page, patch))
-            parts += members if len(members) > 1 else []
-        wholes, parts = list(filter(_could_hold, wholes)), list(filter(_could_hold, parts))
-        if len(wholes) > MOST_PICTURES:
+            if _could_hold(patch):
+                pictures.append((patch, [images[index] for index in indices]))
+        if len(pictures) > MOST_PICTURES:
             raise InputError(f"over {MOST_PICTURES} pictures; put fewer on a page")
 
         found = Collection()
-        for image in wholes:
-            self._add(found, image, self._search(image))
-        # What looked like the tiles of one picture may be whole pictures that touch.
-        for image in parts[:MOST_PICTURES]:
-            scene = Scene(image.pixels())
-            self._add(found, image, collect(self._methods, scene, self._key, filling=True))
+        for patch, parts in pictures:
+            if len(parts) > 1:
+                for reading in self._separate(parts):
+                    found.add(reading)
+            for reading in self._search(parts[0] if len(parts) == 1 else Image(page, patch)):
+                found.add(moved(reading, patch.to_page))
         return found.in_reading_order()
+
+    def _separate(self, parts: list[Image]) -> list[Reading]:
+        """What look like the tiles of one picture may be whole ones, each with its own message."""
+        glances, readings = Glances(self._methods, self._key), []
+        shapely = [part for part in parts if _could_hold(part.patch, longest_shape=3)]
+        for part in shapely[:MOST_PICTURES]:
+            scene = Scene(part.pixels())
+            reading = glances.at(scene, scene.outline)
+            if reading and fills(reading, scene):
+                readings.append(moved(reading, part.patch.to_page))
+        messages = {reading.message for reading in readings}
+        return [] if len(messages) == 1 < len(readings) else readings
 
     def _search(self, image: Image) -> list[Reading]:
         identity = image.identity()
@@ -73,13 +81,7 @@ class _PageReader:
             self._known[identity] = readings
         return readings
 
-    @staticmethod
-    def _add(found: Collection, image: Image, readings: list[Reading]) -> None:
-        for reading in readings:
-            corners = project(image.patch.to_page, np.array(reading.corners))
-            found.add(Reading.at(corners, reading.message, reading.method))
 
-
-def _could_hold(image: Image) -> bool:
-    short, long = sorted(image.patch.size)
-    return short >= SMALLEST_SIDE and long <= 2 * LONGEST_SHAPE * short
+def _could_hold(patch: Patch, longest_shape: float = 2 * LONGEST_SHAPE) -> bool:
+    short, long = sorted(patch.size)
+    return short >= SMALLEST_SIDE and long <= longest_shape * short
