@@ -1,6 +1,7 @@
 """Drawing a plot."""
 
 import io
+import math
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _MARKERS = "osD^vPX"
 _DASHES = ("-", "--", ":")
 _INK, _RULE = "#33383f", "#e2e4e8"
-_SIZE = (4.8, 3.3)  # inches
+_SIZE = (4.8, 3.1)  # inches
 
 
 def draw(plot: Plot, format: str = "svg") -> bytes:
@@ -26,7 +27,11 @@ def draw(plot: Plot, format: str = "svg") -> bytes:
     axes.set_axisbelow(True)
     if len(handles) > 1:
         names = [_literal(name) for name in plot.series]
-        figure.legend(handles, names, loc="outside right upper", frameon=False, fontsize=8.5)
+        columns = max(1, 62 // (max(map(len, names)) + 6))  # by the characters that fit across
+        figure.set_figheight(figure.get_figheight() + 0.2 * math.ceil(len(names) / columns))
+        figure.legend(
+            handles, names, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5
+        )
     file = io.BytesIO()
     figure.savefig(file, format=format, dpi=130, metadata={"Date": None})
     return file.getvalue()
