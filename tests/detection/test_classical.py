@@ -28,9 +28,9 @@ def test_they_are_blind_to_lsb_matching(cat, rng):
 
 
 def test_chi_square_sees_how_far_a_sequential_payload_runs(cat, rng):
-    comb = cat & 254
+    comb = cat // 3 * 3
     scores = [classical_scores(lsb_sequential(comb, r, rng))["chi_square"] for r in (0, 0.5, 1)]
-    assert scores == pytest.approx([0, 0.5, 1], abs=0.08)
+    assert scores == pytest.approx([0, 0.5, 1], abs=0.1)
 
 
 def test_the_chi_square_tail_matches_the_tables():

@@ -10,7 +10,7 @@ from underprint.arrays import Floats, Pixels
 
 CELL = 16
 MARGIN = 2  # the reach of the residual filters
-_TILE_CELLS = 256  # what is worked on at once stays in the cache
+_TILE_CELLS = 64  # what is worked on at once stays in the cache
 
 
 def by_cell(colour: Pixels, measure: Callable[[Pixels], Floats]) -> Floats:

@@ -16,7 +16,7 @@ from underprint.pictures import Picture
 _LEAST_CELLS = 16
 _SURENESS = 4  # standard errors
 _SMALLNESS = 0.03  # of rate, for each halving of a window: a scene's own quirks are local
-_SLACK = 0.05  # in agreement
+_SLACK = 0.05  # an agreement that may be chance
 _QUIET = 0.5  # squared levels; a quieter cell counts for no more than this
 
 
@@ -64,8 +64,8 @@ class Replacement:
         )
         # Where neighbours' bits agree, their own changes add to the estimate (Ker and Böhme, 2008):
         # raw = rate · (1 + agreement / (1 − rate)).
-        half = (1 + np.maximum(agreement, 0) + raw) / 2
-        rates = half - np.sqrt(np.maximum(half**2 - raw, 0))
+        half = (1 + agreement + raw) / 2
+        rates = np.where(agreement > _SLACK, half - np.sqrt(np.maximum(half**2 - raw, 0)), raw)
         return float(np.interp(np.arange(len(self.rates)), known, rates).mean().clip(0, 1))
 
     def heat(self) -> Floats:
