@@ -7,6 +7,7 @@ from pathlib import Path
 from underprint.api.arguments import as_bytes, check_credential
 from underprint.errors import InputError
 from underprint.hiding import DEFAULT_METHOD, HidingMethod, Secret, hiding_method
+from underprint.hiding.detectability import detectability
 from underprint.hiding.jpeg.in_place import InPlace
 from underprint.hiding.jpeg.resavable import Resavable
 from underprint.pictures import Picture, PictureLike, check_format, load, means_jpeg
@@ -39,7 +40,7 @@ def hide(
     With a painting as `style`, the result is the cover as `stylize` paints it at this `strength`,
     and the default method hides in its grain.
 
-    The result's `report` has the PSNR and the rate, and its `notes` say what was converted.
+    The result's `report` has the PSNR, rate and detectability; its `notes` say what was converted.
     """
     if style is None and strength != 1:
         raise InputError("a strength is that of a style; name a painting, or leave it out")
@@ -53,6 +54,8 @@ def hide(
             f"the {hider.name} method hides only pictures; use {DEFAULT_METHOD} for a file or text"
         )
     carrier = hider.hide(picture, secret, password)
+    words = detectability(hider, picture, carrier)
+    carrier = replace(carrier, report={**carrier.report, "detectability": words})
     if secret.picture is None:
         return carrier
     conversions = (f"hidden picture: {note}" for note in secret.picture.notes)

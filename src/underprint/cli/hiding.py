@@ -217,7 +217,7 @@ def _figures(report: Mapping[str, Any]) -> str:
     ]
     if "rate" in report:
         figures.append(f"{report['rate']:.3g} bits per pixel")
-    return ", ".join(figures)
+    return ", ".join([*figures, report["detectability"]])
 
 
 def _deliver(secret: Secret, out: str | None, force: bool) -> Outcome:
