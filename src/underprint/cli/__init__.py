@@ -57,9 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if arguments is None and sys.argv[1:2] in (["hide"], ["reveal"]):
-        # Collecting among numba's objects, as they load and at exit, is a fifth of such a run.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        _hasten_numba()
     try:
         return _run(list(sys.argv[1:] if arguments is None else arguments))
     except (KeyboardInterrupt, click.Abort):
@@ -76,6 +74,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except OSError:
             _abandon_stdout()
         return status
+
+
+def _hasten_numba() -> None:
+    """For a process that does one short job, a third of which would be starting numba."""
+    gc.set_threshold(100_000)  # it makes a great many objects, and none are garbage
+    atexit.register(gc.freeze)
+    # If SciPy is installed, numba loads its linear algebra, which no loop here uses.
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
 
 
 def _run(arguments: list[str]) -> int:
