@@ -83,7 +83,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("photo", type=Path, help="a JPEG file of about 12 megapixels")
     parser.add_argument("--covers", type=Path, help="a folder of 512×512 pictures")
-    parser.add_argument("--bytes", type=int, nargs="*", default=[4096, 100_000])
+    parser.add_argument("--bytes", type=int, nargs="*", default=[4096, 60_000, 100_000])
     parser.add_argument("--repeats", type=int, default=3, help="the fastest run counts")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
