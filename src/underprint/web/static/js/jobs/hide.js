@@ -34,6 +34,7 @@ let room = null;
 /** The settings that decide how much fits. */
 async function carrier() {
   const painting = fields.painting.value;
+  if (painting && fields.carrier.value !== "png") throw new Problem("A repainted picture must be saved as PNG", "format");
   const own = painting === "own" ? slots.painting.file : null;
   return {
     picture: stage.file,
