@@ -21,7 +21,7 @@ class LearnedMethod(PictureMethod):
         self.model = load_model(name, weights)
         self.multiple = self.card.traits["multiple"]
         # A half-trained model of one's own is let through, so that it can be measured.
-        self.must_read_back = weights is None
+        self.must_resemble = weights is None
         # With the weights' hashes in it, another model finds nothing where it would draw noise.
         self._label = " ".join([name, *sorted(self.card.files.values())])
 

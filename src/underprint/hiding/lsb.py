@@ -13,6 +13,8 @@ class Lsb(PictureMethod):
 
     name = "lsb"
     summary = "a full-size picture, in the cover's four low bits (a baseline); not encrypted"
+    # The four bits always return, but cutting off the rest can take a dark secret from its sketch.
+    must_resemble = False
 
     def embed(self, cover: Pixels, secret: Pixels, layout: Layout) -> Pixels:
         stego = cover.copy()
@@ -20,7 +22,7 @@ class Lsb(PictureMethod):
         return stego
 
     def extract(self, carrier: Pixels, layout: Layout) -> Pixels:
-        return carrier[layout.window] << 4
+        return carrier[layout.window] << np.uint8(4)
 
     def write_header(self, stego: Pixels, header: Header) -> None:
         first = _first_samples(stego)

@@ -21,7 +21,8 @@ class PictureMethod(ABC):
     summary: str
     multiple = 1
     """What the sides of the area that carries the secret must be multiples of."""
-    must_read_back = True
+    must_resemble = True
+    """Whether `hide` refuses a secret that reads back unlike its sketch."""
     encrypts = False
     exact = False
 
@@ -61,7 +62,7 @@ class PictureMethod(ABC):
 
         header, _ = self._header(stego)
         extracted = self.extract(stego, layout)
-        if self.must_read_back and not resembles(extracted, header.sketch):
+        if self.must_resemble and not resembles(extracted, header.sketch):
             raise InputError(
                 "the secret does not read back from this cover; "
                 "choose a photo with softer colours, or use the coded method"

@@ -54,8 +54,10 @@ _STYLED = {"coded": _coded, "stylestega": _stylestega}
 _FACTORIES: dict[str, Callable[[Path | None], HidingMethod]] = {
     "coded": _coded,
     "xception": _learned("xception", "a trained Xception network"),
+    "stegavision": _learned("stegavision", "StegaVision's attention networks"),
     "stylestega": _stylestega,
     "hinet": _learned("hinet", "an invertible network (a baseline)"),
+    "baluja": _learned("baluja", "Baluja's three networks (a baseline)"),
     "lsb": _lsb,
 }
 

@@ -69,11 +69,11 @@ class Attention(nn.Module):
         kinds = {"none": [], "parallel": ["channel", "spatial"]}.get(
             attention, attention.split("-")
         )
-        self.gates: Any = nn.ModuleList(
+        self.gates = nn.ModuleList(
             ChannelGate(width, window) if kind == "channel" else SpatialGate() for kind in kinds
         )
-        for gate in self.gates if neutral_start else ():
-            for parameter in gate.last.parameters():
+        for name, parameter in self.named_parameters():
+            if neutral_start and ".last." in name:
                 nn.init.zeros_(parameter)
 
     def forward(self, x: Tensor) -> Tensor:
