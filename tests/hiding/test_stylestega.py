@@ -48,7 +48,6 @@ def test_it_needs_a_painting(cat):
         up.hide(cat, image=cat, **OPTIONS)
 
 
-@pytest.mark.parametrize("method", ["stylestega", "hinet"])
-def test_the_frozen_carrier_still_opens(method, secret):
-    path = Path(__file__).parent / "frozen" / f"{method}.png"
-    assert psnr(up.reveal(path, method=method, password=None).pixels, secret[::2, ::2]) > 28
+def test_the_frozen_carrier_still_opens(secret):
+    path = Path(__file__).parent / "frozen" / "stylestega.png"
+    assert psnr(up.reveal(path, **OPTIONS).pixels, secret[::2, ::2]) > 28

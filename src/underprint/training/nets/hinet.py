@@ -30,6 +30,7 @@ class SpectralCodec(Codec):
 
     whole: Tensor
     halves: Tensor
+    exchange: Tensor
 
     def __init__(self, blocks: int, growth: int, swap: float, block: int) -> None:
         super().__init__(blocks, growth, swap)
@@ -39,20 +40,21 @@ class SpectralCodec(Codec):
         signs = (-1.0) ** torch.arange(block // 2)[:, None]
         self.register_buffer("whole", dct_matrix(block))
         self.register_buffer("halves", torch.block_diag(half, signs * half))
-        sizes = photo_spectrum(block).reshape(3, 1, 1, block, block)
-        sent = torch.zeros_like(sizes)
-        sent[0] = sent[..., : block // 2, : block // 2] = 1
-        gains = swap / (sizes * (sizes * sent).mean()).sqrt()
-        self.log_gain = nn.Parameter(gains.log() * sent)
+        sizes = photo_spectrum(block)
+        strong, exchange = _strong_half(sizes, block)
+        self.register_buffer("exchange", exchange)
+        gains = swap / (sizes * (sizes * strong).mean()).sqrt()
+        self.log_gain = nn.Parameter(gains.log() * strong)
 
     def _enter(self, picture: Tensor, stream: int) -> Tensor:
         count, _, height, width = picture.shape
         size, rows, columns = self.multiple, height // self.multiple, width // self.multiple
         x = mix(OPPONENT, picture - 0.5).reshape(count, 3, rows, size, columns, size)
-        x = self.whole @ x.transpose(3, 4) @ self.whole.T
-        x = self.halves @ (x * self._gain(stream)) @ self.halves.T
-        x = x.reshape(count, 3, rows, columns, 2, size // 2, 2, size // 2)
-        x = x.permute(0, 1, 4, 6, 2, 5, 3, 7).reshape(count, 12, height // 2, width // 2)
+        x = (self.whole @ x.permute(0, 2, 4, 1, 3, 5) @ self.whole.T).flatten(3)
+        x = (x * self._gain(stream)).index_select(3, self.exchange)
+        x = self.halves @ x.reshape(-1, size, size) @ self.halves.T
+        x = x.reshape(count, rows, columns, 3, 2, size // 2, 2, size // 2)
+        x = x.permute(0, 3, 4, 6, 1, 5, 2, 7).reshape(count, 12, height // 2, width // 2)
         return mix(_ordering(stream, -1), x).contiguous(memory_format=torch.channels_last)
 
     def _leave(self, bands: Tensor, stream: int) -> Tensor:
@@ -60,10 +62,12 @@ class SpectralCodec(Codec):
         size, half = self.multiple, self.multiple // 2
         rows, columns = height // half, width // half
         x = mix(_ordering(stream, 1).T, bands).reshape(count, 3, 2, 2, rows, half, columns, half)
-        x = x.permute(0, 1, 4, 6, 2, 5, 3, 7).reshape(count, 3, rows, columns, size, size)
-        x = self.halves.T @ x @ self.halves / self._gain(stream)
-        x = (self.whole.T @ x @ self.whole).transpose(3, 4)
-        return mix(OPPONENT.T, x.reshape(count, 3, 2 * height, 2 * width)) + 0.5
+        x = x.permute(0, 4, 6, 1, 2, 5, 3, 7).reshape(-1, size, size)
+        x = (self.halves.T @ x @ self.halves).reshape(-1, 3 * size**2)
+        x = x.index_select(1, self.exchange) / self._gain(stream)
+        x = self.whole.T @ x.reshape(count, rows, columns, 3, size, size) @ self.whole
+        x = x.permute(0, 3, 1, 4, 2, 5).reshape(count, 3, 2 * height, 2 * width)
+        return mix(OPPONENT.T, x) + 0.5
 
     def _gain(self, stream: int) -> Tensor | float:
         assert self.log_gain is not None
@@ -80,6 +84,22 @@ class SpectralSender(nn.Module):
     def forward(self, cover: Tensor, secret: Tensor) -> Tensor:
         stego = fit_by_brightness(self.codec(with_headroom(cover), secret)[0])
         return stego + (round_by_brightness(stego.detach()) - stego.detach())
+
+
+def _strong_half(sizes: Tensor, block: int) -> tuple[Tensor, Tensor]:
+    """Which coefficients are strong, and the exchange that brings them into the strong bands.
+
+    Those are all of brightness and a quarter of each colour, but red against blue needs more than
+    a quarter and green less. The exchange is its own inverse.
+    """
+    placed = torch.zeros(3, block, block, dtype=torch.bool)
+    placed[0] = placed[:, : block // 2, : block // 2] = True
+    placed, index = placed.flatten(), torch.arange(len(sizes))
+    order = sizes.masked_fill(index < block**2, torch.inf).argsort(descending=True, stable=True)
+    strong = order.argsort() < len(sizes) // 2
+    arriving, leaving = index[strong & ~placed], index[placed & ~strong]
+    index[arriving], index[leaving] = leaving, arriving
+    return strong, index
 
 
 def _ordering(stream: int, power: int) -> Tensor:
