@@ -69,6 +69,17 @@ def photographed(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     return rounded(samples)
 
 
+def noisy(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+    """With what is left of a sensor's noise in a lossless file. It is the nearest thing to ±1
+    changes, but differs between channels, varies with brightness and is seldom white.
+    """
+    noise: np.ndarray = rng.standard_normal(pixels.shape, np.float32)
+    noise += rng.uniform(0, 3) * noise.mean(2, keepdims=True)
+    noise = cv2.GaussianBlur(noise, (3, 3), rng.uniform(0.3, 0.6))
+    noise *= rng.uniform(0.25, 1.2) * rng.uniform((0.8, 0.5, 0.8), (1.4, 0.9, 1.6)) / noise.std()
+    return rounded(pixels + noise * ((pixels + 16.0) / 128) ** rng.uniform(-0.5, 0.3))
+
+
 def grainy(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     """With white noise. Under about one level it would be the same thing as ±1 embedding."""
     shape = (*pixels.shape[:2], rng.choice([1, 3]))
@@ -83,6 +94,12 @@ def paletted(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     return np.asarray(reduced.convert("RGB"))
 
 
+def posterised(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+    """Reduced to fewer bits, as on a 16-bit display."""
+    steps = 2 ** np.array([(3, 2, 3), (1, 1, 1), (2, 2, 2), (3, 3, 3), (4, 4, 4)])[rng.integers(5)]
+    return rounded(pixels // steps * rng.choice([steps, 255 / (255 // steps)]).astype(float))
+
+
 def grey(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     return np.asarray(Image.fromarray(pixels).convert("L"))[..., None]
 
@@ -90,11 +107,13 @@ def grey(pixels: Pixels, rng: np.random.Generator) -> Pixels:
 # Each step and how often it is taken, in the order of a picture's life.
 STEPS: tuple[tuple[History, float], ...] = (
     (photographed, 0.08),
+    (noisy, 0.12),
     (toned, 0.15),
     (sharpened, 0.1),
     (grainy, 0.04),
     (paletted, 0.02),
-    (jpeg, 0.25),
+    (posterised, 0.015),
+    (jpeg, 0.2),
     (grey, 0.15),
 )
 

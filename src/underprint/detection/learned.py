@@ -10,6 +10,7 @@ from underprint.models import Model
 
 _LEAST_CELLS = 16
 _DOUBT, _SURE = 1.0, 6.0  # log odds
+_GREYNESS = 1.1  # log odds: with no colours to compare, sensor noise passes for ±1 changes
 _SMALLNESS = 1.0  # log odds, for each halving of a window: a scene's own textures are local
 
 
@@ -20,7 +21,10 @@ def cell_odds(colour: Pixels, model: Model) -> dict[str, Floats]:
         planes = np.broadcast_to(tile.transpose(2, 0, 1), (1, 3, *tile.shape[:2]))
         return model.run("detect", samples=planes)[0]
 
-    return dict(zip(model.card.traits["kinds"], by_cell(colour, measure), strict=True))
+    odds = dict(zip(model.card.traits["kinds"], by_cell(colour, measure), strict=True))
+    if not np.ptp(colour[::7, ::7], axis=2).any():
+        odds["plus_minus_one"] -= _GREYNESS
+    return odds
 
 
 def best_odds(odds: Floats) -> float:

@@ -35,7 +35,7 @@ def plus_minus_one(cover: Pixels, chance: float | Floats, rng: np.random.Generat
 
 def low_bits(cover: Pixels, secret: Pixels, bits: int) -> Pixels:
     """The secret's top bits in place of the cover's lowest."""
-    return cover >> bits << bits | secret >> (8 - bits)
+    return (cover >> bits << bits | secret >> (8 - bits)).astype(np.uint8)
 
 
 def woven(cover: Pixels, secret: Pixels, rng: np.random.Generator) -> Pixels:
@@ -49,7 +49,8 @@ def woven(cover: Pixels, secret: Pixels, rng: np.random.Generator) -> Pixels:
     size = 3 * side * side
     host, guest = (p.reshape(shape).swapaxes(1, 2).reshape(-1, size) / 1 for p in (cover, secret))
 
-    patterns = rng.standard_normal((side * side, 3, min(48, rng.integers(3, size // 2 + 1))))
+    rank = min(48, int(rng.integers(3, size // 2 + 1)))
+    patterns = rng.standard_normal((side * side, 3, rank))
     patterns -= patterns.mean(0)
     patterns -= rng.choice([0, 0.8, 1]) * patterns.mean(1, keepdims=True)  # mostly in colour
     basis = np.linalg.qr(patterns.reshape(size, -1))[0]

@@ -18,7 +18,7 @@ from underprint.pictures.decoders import SIGNATURE_BYTES, identify
 
 # Any one of these flags a picture; StegExpose's four vote through their fusion. Each is set above
 # nearly all clean pictures of many sources: see benchmarks/detect_sources.py.
-THRESHOLDS = {"fusion": 0.5, "weighted_stego": 0.1, "plus_minus_one": 0.67, "picture_network": 0.9}
+THRESHOLDS = {"fusion": 0.5, "weighted_stego": 0.1, "plus_minus_one": 0.52, "picture_network": 0.98}
 _LEAST_CELLS = 32
 _ODDS_PER_RATE = 12  # steep, so that a classical score far below its threshold ranks nothing
 

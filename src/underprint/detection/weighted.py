@@ -79,7 +79,7 @@ def _has_palette(colour: Pixels) -> bool:
     """Whether it is in few colours. Replacement would have split each of them into eight."""
     step = max(1, math.isqrt(colour.size >> 20))
     colours = Picture(colour[::step, ::step]).to_pil().convert("RGB").getcolors(256) or []
-    return any(len(set(rgb)) > 1 for _, rgb in colours)
+    return any(np.ptp(rgb) for _, rgb in colours)
 
 
 def _moments(tile: Pixels) -> Floats:

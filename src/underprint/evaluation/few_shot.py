@@ -42,7 +42,8 @@ class FewShot:
     def run(self, case: str) -> tuple[list[Row], Row]:
         """A row for each network and size, and each network's accuracy pooled over the sizes."""
         (train, _), (check, _), (test, owners) = self._split(case)
-        rows, pooled = [], {}
+        rows: list[Row] = []
+        pooled: Row = {}
         for name in self._schedule.networks:
             rights = []
             for size in SIZES:
