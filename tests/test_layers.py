@@ -11,7 +11,7 @@ import underprint
 
 ROOT = Path(underprint.__file__).parent
 LAYERS = [
-    {"errors", "arrays"},
+    {"errors", "arrays", "names"},
     {"files"},
     {"pictures", "coding", "models"},
     {"channels"},

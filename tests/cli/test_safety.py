@@ -14,8 +14,8 @@ from picture_files import encoded
 import underprint.cli.methods
 from underprint import InputError
 from underprint.cli.credentials import get_key, get_password
-from underprint.cli.outputs import safe_name
 from underprint.cli.terminal import printable, say_verbatim
+from underprint.names import safe_name
 
 
 def spawn(*arguments, **options):

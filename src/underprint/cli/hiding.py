@@ -19,13 +19,13 @@ from underprint.cli.outputs import (
     force_option,
     make_folder,
     means_folder,
-    safe_name,
     save_picture,
 )
 from underprint.cli.terminal import json_option
 from underprint.errors import InputError
 from underprint.files import check_writable, write_whole
 from underprint.hiding import DEFAULT_METHOD, Secret, hiding_method
+from underprint.names import safe_name
 
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 _style_option = click.option(

@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from underprint.cli.terminal import CONTROL
 from underprint.errors import InputError
 from underprint.files import check_writable, write_whole
 
 if TYPE_CHECKING:
     from underprint.pictures import Picture
-
-_MAX_NAME_BYTES = 255
-_WINDOWS_DEVICE = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\.|$)", re.I)
 
 force_option = click.option("--force", is_flag=True, help="Replace an existing output file.")
 
@@ -52,21 +47,3 @@ def save_picture(
     format = format_of(path)
     write_whole(path, picture.encode(format), force=force, private=private)
     return (*picture.notes, *losses(picture, format))
-
-
-def safe_name(stored: str | None, fallback: str) -> str:
-    """A plain file name, on any system, from one that a stranger may have chosen."""
-    name = re.split(r"[/\\]", stored or "")[-1]
-    name = CONTROL.sub("_", name)
-    if os.name == "nt":
-        name = re.sub(r'[<>:"|?*]', "_", name).rstrip(". ")
-    if not name.strip(". "):
-        return fallback
-    # A dotfile can configure a shell, and a leading dash reads as an option after `*` expands.
-    if name.startswith((".", "-")) or (os.name == "nt" and _WINDOWS_DEVICE.match(name)):
-        name = "_" + name
-    if len(name.encode()) > _MAX_NAME_BYTES:
-        suffix = Path(name).suffix[:16]
-        name = name.encode()[: _MAX_NAME_BYTES - len(suffix.encode())].decode(errors="ignore")
-        name += suffix
-    return name

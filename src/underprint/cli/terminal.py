@@ -5,7 +5,6 @@ import json
 import logging
 import math
 import os
-import re
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
@@ -13,8 +12,7 @@ from typing import Any
 
 import click
 
-# C0 and C1 controls, line separators, the marks that reorder text, and undecodable bytes.
-CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from underprint.names import CONTROL
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object a line, one per input."

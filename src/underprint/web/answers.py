@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from underprint.cli.outputs import safe_name
+from underprint.names import safe_name
 from underprint.pictures import Picture, losses
 from underprint.web.previews import preview
 from underprint.web.problems import blaming
