@@ -16,6 +16,8 @@ from torch.nn import functional as F
 from underprint.training.nets.layers import Conv, reach
 
 GROUP = 16  # channels in a group of the norm
+# With `lanes`, whose each pair of the heads' channels is, in turn.
+LANES = ("denoise", "hide", "reveal", "hide", "reveal", "denoise", "hide", "reveal")
 
 
 class KeyedConv(Conv):
@@ -30,11 +32,8 @@ class KeyedConv(Conv):
         return F.conv2d(x, weight, self.bias, padding=1)
 
     def xavier(self, key: str) -> Tensor:
-        """Xavier's uniform weights, from a hash, so that a key means the same everywhere."""
-        stream = bytearray(hashlib.shake_128(key.encode()).digest(2 * self.weight.numel()))
-        high, low = torch.frombuffer(stream, dtype=torch.uint8).reshape(-1, 2).T.float()
         bound = math.sqrt(6 / (9 * (self.in_channels + self.out_channels)))
-        return (bound * ((256 * high + low + 0.5) / 32768 - 1)).reshape(self.weight.shape)
+        return bound * _uniform(key, self.weight.numel()).reshape(self.weight.shape)
 
 
 class _Chain(nn.Module):
@@ -55,7 +54,11 @@ class _Chain(nn.Module):
 
 
 class Pusnet(nn.Module):
-    """`widths` are the stem's, and the tail's backwards; `blocks` lie on each side of the heads."""
+    """`widths` are the stem's, and the tail's backwards; `blocks` lie on each side of the heads.
+
+    `fill` scales the keys' weights. A small network is slow to tell its role from those alone, so
+    `lanes` gives each role its own channels of the heads, with signs that its key draws.
+    """
 
     def __init__(
         self,
@@ -65,6 +68,8 @@ class Pusnet(nn.Module):
         keys: dict[str, str],
         kept: float = 0.9,
         norm: bool = True,
+        fill: float = 1.0,
+        lanes: bool = False,
     ) -> None:
         super().__init__()
         wide, half = widths[-1], widths[-1] // 2
@@ -75,7 +80,10 @@ class Pusnet(nn.Module):
         self.gate = _gate(wide, norm)
         self.secret_head, self.cover_head = KeyedConv(wide, half), KeyedConv(wide, half)
         self.tail: Any = _Chain([*widths[::-1], channels], norm)
-        self._make_holes(kept, keys)
+        self._make_holes(kept, fill, keys)
+        for role in ("denoise", "hide", "reveal"):
+            gains = _lane(role, keys.get(role), wide) if lanes else torch.ones(wide)
+            self.register_buffer(role, gains[:, None, None], persistent=False)
 
     @property
     def head(self) -> nn.Module:
@@ -85,6 +93,7 @@ class Pusnet(nn.Module):
         """`x` is one picture, or to "hide", the cover beside the secret."""
         features = [self._front(part, role) for part in x.chunk(2 if role == "hide" else 1, 1)]
         x = torch.cat([self.secret_head(features[-1], role), self.cover_head(features[0], role)], 1)
+        x = x * self.get_buffer(role)
         for index, block in enumerate(self.back):
             x = x + block(x, role) if index else block(x, role)
         return self.tail(x, role)
@@ -95,7 +104,7 @@ class Pusnet(nn.Module):
             x = x + block(x, role)
         return self.gate(x)
 
-    def _make_holes(self, kept: float, keys: dict[str, str]) -> None:
+    def _make_holes(self, kept: float, fill: float, keys: dict[str, str]) -> None:
         """Keep the weights that are largest in one Xavier draw, over the whole network."""
         layers = {name: m for name, m in self.named_modules() if isinstance(m, KeyedConv)}
         sizes = {name: layer.xavier(f"mask {name}").abs() for name, layer in layers.items()}
@@ -104,7 +113,7 @@ class Pusnet(nn.Module):
         for name, layer in layers.items():
             layer.register_buffer("mask", (sizes[name] > least).float(), persistent=False)
             for role in ("hide", "reveal"):
-                filling = (1 - layer.mask) * layer.xavier(f"key {name} {keys[role]}")
+                filling = fill * (1 - layer.mask) * layer.xavier(f"key {name} {keys[role]}")
                 layer.register_buffer(role, filling, persistent=False)
 
 
@@ -123,6 +132,20 @@ class InRole(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return self.shared(x, self.role)
+
+
+def _uniform(key: str, count: int) -> Tensor:
+    """Numbers within ±1 from a hash, so that a key means the same everywhere."""
+    stream = bytearray(hashlib.shake_128(key.encode()).digest(2 * count))
+    high, low = torch.frombuffer(stream, dtype=torch.uint8).reshape(-1, 2).T.float()
+    return (256 * high + low + 0.5) / 32768 - 1
+
+
+def _lane(role: str, key: str | None, width: int) -> Tensor:
+    """The gain of each of the heads' channels in this role: 0 or ±1."""
+    owned = torch.tensor([LANES[pair % len(LANES)] == role for pair in range(width // 2)])
+    signs = 1.0 if key is None else _uniform(f"lane {key}", len(owned)).sign()
+    return (owned * signs).repeat_interleave(2)
 
 
 def _gate(width: int, norm: bool) -> nn.Module:
