@@ -72,7 +72,8 @@ def test_a_jpeg_is_told_that_its_coefficients_were_not_examined(cat):
     assert not verdict.suspicious and "coefficients" in verdict.summary
 
 
-def test_a_palette_is_no_payload(cat):
+def test_few_colours_are_no_payload(cat):
+    assert not up.detect(cat & 0xF8).suspicious
     assert not up.detect(as_file(Image.fromarray(cat).quantize(64), "GIF")).suspicious
 
 

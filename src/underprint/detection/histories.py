@@ -94,12 +94,6 @@ def paletted(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     return np.asarray(reduced.convert("RGB"))
 
 
-def posterised(pixels: Pixels, rng: np.random.Generator) -> Pixels:
-    """Reduced to fewer bits, as on a 16-bit display."""
-    steps = 2 ** np.array([(3, 2, 3), (1, 1, 1), (2, 2, 2), (3, 3, 3), (4, 4, 4)])[rng.integers(5)]
-    return rounded(pixels // steps * rng.choice([steps, 255 / (255 // steps)]).astype(float))
-
-
 def grey(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     return np.asarray(Image.fromarray(pixels).convert("L"))[..., None]
 
@@ -112,7 +106,6 @@ STEPS: tuple[tuple[History, float], ...] = (
     (sharpened, 0.1),
     (grainy, 0.04),
     (paletted, 0.02),
-    (posterised, 0.015),
     (jpeg, 0.2),
     (grey, 0.15),
 )

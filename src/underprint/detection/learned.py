@@ -22,8 +22,12 @@ def cell_odds(colour: Pixels, model: Model) -> dict[str, Floats]:
         return model.run("detect", samples=planes)[0]
 
     odds = dict(zip(model.card.traits["kinds"], by_cell(colour, measure), strict=True))
-    if not np.ptp(colour[::7, ::7], axis=2).any():
+    some = colour[::7, ::7]
+    if not np.ptp(some, axis=2).any():
         odds["plus_minus_one"] -= _GREYNESS
+    # Posterising leaves the same residuals as a picture in the low bits, but no adjacent levels.
+    if np.diff(np.unique(some[..., 0])).min(initial=2) > 1:
+        odds["picture_network"] = np.minimum(odds["picture_network"], 0)
     return odds
 
 
