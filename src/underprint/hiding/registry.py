@@ -58,6 +58,7 @@ _FACTORIES: dict[str, Callable[[Path | None], HidingMethod]] = {
     "stylestega": _stylestega,
     "hinet": _learned("hinet", "an invertible network (a baseline)"),
     "baluja": _learned("baluja", "Baluja's three networks (a baseline)"),
+    "hidden": _learned("hidden", "HiDDeN's encoder and decoder (a baseline)"),
     "weng": _learned("weng", "WengNet's U-Net (a baseline)"),
     "pusnet": _learned("pusnet", "PUSNet's keyed denoiser (a baseline)"),
     "lsb": _lsb,
