@@ -149,7 +149,7 @@ def test_distortions_are_progressive(astronaut):
 )
 def test_a_step_reaches_every_weight(recipe, settings):
     task = build_task(load_recipe(recipe, [NO_LPIPS, "settings.look_sample=2", *settings]))
-    result = task(0.5, cover=torch.rand(2, 3, 128, 128))
+    result = task(0.5, cover=torch.rand(2, 3, task.frame, task.frame))
     result["loss"].backward()
     assert all(value.isfinite() for value in result.values())
     assert all(weight.grad is not None for weight in task.parameters())

@@ -12,7 +12,7 @@ from underprint.evaluation.study import Study
 from underprint.models import Card
 
 EDITS = ("clean", "jpeg-50", "sigma-0.04")
-PRINTS = (5, 3, 2)  # cm, on the laser
+PRINTS = (3, 2)  # cm, on the laser
 
 
 def score(study: Study, models: Sequence[Contender]) -> Results:

@@ -1,6 +1,7 @@
 """The stamping methods by name. Each is imported only when it is asked for."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from underprint.errors import InputError
@@ -15,7 +16,16 @@ def _modem(weights: Path | None) -> StampMethod:
     return Modem(weights)
 
 
-_FACTORIES: dict[str, Callable[[Path | None], StampMethod]] = {"modem": _modem}
+def _docsafe(name: str, weights: Path | None) -> StampMethod:
+    from underprint.stamping.docsafe import DocSafe
+
+    return DocSafe(name, weights)
+
+
+_FACTORIES: dict[str, Callable[[Path | None], StampMethod]] = {
+    "modem": _modem,
+    **{name: partial(_docsafe, name) for name in ("docsafe-m1", "docsafe-m2", "docsafe-m3")},
+}
 
 
 def stamp_method_names() -> tuple[str, ...]:

@@ -102,7 +102,9 @@ def print_channel(pictures: Tensor, pixels_per_chip: float, monochrome: float) -
     coverage = (4 * pictures.detach() * (1 - pictures.detach())).clamp(min=0.05).sqrt()
     # Black-and-white prints are meant to be larger, which thins out their grain.
     grain = grain * uniform(pictures, math.log(0.03), math.log(0.19)).exp() * (0.4 + 0.6 * colour)
-    pictures = pictures + coverage * (grain + _halftone_ripple(pictures, pixels_per_chip))
+    detail = pixels_per_chip / 2  # a larger pixel averages more dots
+    ripple = _halftone_ripple(pictures, pixels_per_chip)
+    pictures = pictures + coverage * detail * (grain + detail * ripple)
 
     leak = torch.randn(len(pictures), 3, 3, device=pictures.device) * 0.08
     leak = leak - leak.mean(2, keepdim=True) + torch.eye(3, device=pictures.device)

@@ -12,6 +12,7 @@ from underprint.training.distortions import chance, mix_colours, resample, unifo
 CORNERS = torch.tensor([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
 LUMA = torch.tensor([[0.3, 0.6, 0.1]])
 SMALLEST_MASK = 0.3
+CHIPS_PER_CM = 21  # a little under the 25 that the print channel stands for, to leave margin
 
 
 def subject_masks(like: Tensor, share: float) -> Tensor:
@@ -72,14 +73,15 @@ def paper_channel(pictures: Tensor, ramp: float) -> Tensor:
 
 
 def print_and_screen_channel(
-    pictures: Tensor, ramp: float, cells: int, monochrome: float
+    pictures: Tensor, ramp: float, print_size: float, monochrome: float
 ) -> Tensor:
     """The modem's channels, for a reader that has found the picture's edges to about 1%."""
     size, edited = pictures.shape[-1], len(pictures) // 4
-    received = distortions.print_channel(pictures[edited:], size / cells, monochrome)
+    pixels_per_chip = size / (CHIPS_PER_CM * print_size)
+    received = distortions.print_channel(pictures[edited:], pixels_per_chip, monochrome)
     if edited:
-        larger = size * int(torch.randint(1, 3, ()))
-        saved = distortions.screen_channel(resample(pictures[:edited], larger), larger / cells)
+        side = 16 * round(size * (1.5 + 1.25 * float(torch.rand(()))) / 16)
+        saved = distortions.screen_channel(resample(pictures[:edited], side), 2 * side / size)
         received = torch.cat([resample(saved, size), received])
     reach = ramp * (
         uniform(pictures, 0, 0.007) + chance(pictures, 0.2) * uniform(pictures, 0, 0.012)

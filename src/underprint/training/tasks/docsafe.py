@@ -48,6 +48,7 @@ class DocSafeTask(Task):
         look_ramp: float = 0.25,
         distortion_ramp: float = 0.015,
         channel: str = "paper",
+        print_size: float = 2.0,
         monochrome_share: float = 0.0,
         masked_share: float = 0.7,
         unmarked_share: float = 0.0,
@@ -65,7 +66,7 @@ class DocSafeTask(Task):
             raise ValueError("a loss or the channel has an unknown name")
         self.frame, self.copies, self.psnr, self.any_turn = frame, copies or 1, psnr, any_turn
         self.warm_up, self.look_ramp, self.distortion_ramp = warm_up, look_ramp, distortion_ramp
-        self.channel, self.monochrome_share = channel, monochrome_share
+        self.channel, self.printing = channel, (print_size, monochrome_share)
         self.masked_share, self.unmarked_share = masked_share, unmarked_share
         self.tint, self.span, self.look_sample = tint, span, look_sample
         self.lpips_levels, self.histogram_size = lpips_levels, histogram_size
@@ -123,8 +124,7 @@ class DocSafeTask(Task):
 
     def _distort(self, encoded: Tensor, ramp: float) -> Tensor:
         if self.channel == "print":
-            cells = GRID * self.copies
-            return channels.print_and_screen_channel(encoded, ramp, cells, self.monochrome_share)
+            return channels.print_and_screen_channel(encoded, ramp, *self.printing)
         return channels.paper_channel(encoded, ramp) if self.channel == "paper" else encoded
 
     def _fold(self, cells: Tensor) -> Tensor:

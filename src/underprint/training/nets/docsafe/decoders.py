@@ -1,5 +1,6 @@
 """DocSafe's two decoders. Each maps a frame to a logit for every cell, positive for a 1."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
@@ -45,8 +46,8 @@ class Front(nn.Module):
         if not self.levelled:
             return features
         plain, level = features.split(self.freq.width // 2, 1)
-        power = F.avg_pool2d(F.avg_pool2d(level.square(), 4), 3, 1, 1)
-        gain = F.interpolate((power + 1e-4).rsqrt(), scale_factor=4.0)
+        power = F.avg_pool2d(F.avg_pool2d(level.square(), 2), 3, 1, 1)
+        gain = F.interpolate((power + 1e-4).rsqrt(), scale_factor=2.0)
         return torch.cat([plain, 0.3 * gain * level], 1)
 
 
@@ -111,10 +112,13 @@ class Refinement(nn.Module):
 
 
 class ContextPath(nn.Module):
-    """A ResNet's last two stages, refined and joined at an eighth of the frame."""
+    """A ResNet's last two stages, refined and joined at the frame's size over `stride`."""
 
-    def __init__(self, inputs: int, depth: int, widths: Sequence[int], refined: int) -> None:
+    def __init__(
+        self, inputs: int, depth: int, widths: Sequence[int], refined: int, stride: int
+    ) -> None:
         super().__init__()
+        self.zooms = (16 / stride, 32 / stride)
         stem = nn.Conv2d(inputs, widths[0], 7, 2, 3, bias=False)
         self.stem = normed(stem, nn.ReLU(), nn.MaxPool2d(3, 2, 1))
         self.stages = nn.ModuleList(
@@ -131,7 +135,7 @@ class ContextPath(nn.Module):
         stages = [x := stage(x) for stage in self.stages]
         joined = [
             F.interpolate(refine(stage), scale_factor=zoom, mode="bilinear")
-            for refine, stage, zoom in zip(self.refinements, stages[2:], (2.0, 4.0), strict=True)
+            for refine, stage, zoom in zip(self.refinements, stages[2:], self.zooms, strict=True)
         ]
         return torch.cat(joined, 1)
 
@@ -153,15 +157,17 @@ class DualPathDecoder(nn.Module):
         super().__init__()
         self.front = Front(frame, freq, levelled)
         width, fine = self.front.freq.width, spatial[-1]
+        strides = (2, min(2, frame // cells // 2), 1)  # never coarser than the cells
         self.spatial = nn.Sequential(
             *(
                 normed(nn.Conv2d(a, b, 3, stride, 1, bias=False), nn.SiLU())
-                for (a, b), stride in zip(pairwise((width, *spatial)), (2, 2, 1), strict=True)
+                for (a, b), stride in zip(pairwise((width, *spatial)), strides, strict=True)
             )
         )
-        self.context = ContextPath(width, resnet, context, refined)
+        stride = math.prod(strides)
+        self.context = ContextPath(width, resnet, context, refined, 2 * stride)
         self.fusion = Gate(fine, 2 * refined, fine, nn.SiLU)
-        self.head = Head((fine + 2 * refined, *head), frame // 4, cells, Expand(4, variant))
+        self.head = Head((fine + 2 * refined, *head), frame // stride, cells, Expand(4, variant))
 
     def forward(self, picture: Tensor) -> Tensor:
         features = self.front(picture)

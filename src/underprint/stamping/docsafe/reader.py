@@ -1,0 +1,93 @@
+"""Looking for a DocSafe stamp in a quadrilateral, whose sides must be the picture's own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from underprint.arrays import Floats
+from underprint.stamping.docsafe.grid import Grid
+from underprint.stamping.docsafe.networks import TURNS, Networks
+from underprint.stamping.geometry import between, project, rectangle, sides
+from underprint.stamping.masks import LONGEST_SHAPE
+from underprint.stamping.scene import Scene
+
+SMALLEST_SIDE = 40  # pixels
+MOST_QUADS = 10
+# In deviations of chance. A stamp that only just decodes has a lock of about 6.
+WORTH_DECODING, LOCKED, ALIGNED = 2.5, 4.0, 20.0
+NUDGES = (0.012, 0.008, 0.005)  # of a side
+
+
+@dataclass(frozen=True)
+class Sighting:
+    grid: Grid
+    quad: Floats
+    """From the picture's own top left."""
+    cells: Floats
+
+    @cached_property
+    def lock(self) -> float:
+        return self.grid.lock(self.cells)
+
+    @property
+    def sureness(self) -> float:
+        return self.lock / LOCKED
+
+    @property
+    def thorough(self) -> bool:
+        return self.lock > LOCKED
+
+    def evidence(self, key: bytes) -> Floats:
+        return self.grid.pool_evidence(self.cells, key)
+
+    def corners(self, message: bytes, key: bytes) -> Floats:
+        return self.quad
+
+
+def sightings(scene: Scene, networks: Networks) -> Iterator[Sighting]:
+    """The whole scene, then each picture in it, then a closer fit of the one that came nearest."""
+    seen = []
+    for sighting in _everywhere(scene, networks):
+        seen.append(sighting)
+        yield sighting
+    if seen:
+        yield from _closer(scene, max(seen, key=lambda sighting: sighting.lock), networks)
+
+
+def sightings_at(scene: Scene, quad: Floats, networks: Networks) -> Iterator[Sighting]:
+    for sighting in _turns(scene, quad, networks):
+        yield sighting
+        yield from _closer(scene, sighting, networks)
+
+
+def _everywhere(scene: Scene, networks: Networks) -> Iterator[Sighting]:
+    yield from _turns(scene, scene.outline, networks)
+    for quad in scene.quads[:MOST_QUADS]:
+        yield from _turns(scene, quad, networks)
+
+
+def _turns(scene: Scene, quad: Floats, networks: Networks) -> list[Sighting]:
+    """The ways up in which the copies agree; all of them for a model that has no copies."""
+    if sides(quad).min() < max(SMALLEST_SIDE, sides(quad).max() / (2 * LONGEST_SHAPE)):
+        return []
+    turns = zip(TURNS, networks.decode_turns(scene, quad), strict=True)
+    found = [Sighting(networks.grid, quad[turn], cells) for turn, cells in turns]
+    return [s for s in found if s.lock > WORTH_DECODING or networks.grid.copies == 1]
+
+
+def _closer(scene: Scene, best: Sighting, networks: Networks) -> Iterator[Sighting]:
+    """Nudge each corner along each side in turn, and keep whatever raises the lock."""
+    if not LOCKED < best.lock < ALIGNED:
+        return
+    unit = rectangle(1, 1)
+    for nudge in NUDGES:
+        before = best
+        for move in nudge * np.eye(8).reshape(8, 4, 2):
+            quads = [project(between(unit, best.quad), unit + way * move) for way in (1, -1)]
+            for quad, cells in zip(quads, networks.decode(scene, quads), strict=True):
+                if (nudged := Sighting(networks.grid, quad, cells)).lock > best.lock:
+                    best = nudged
+        if best is not before:
+            yield best

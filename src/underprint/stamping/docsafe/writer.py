@@ -1,0 +1,60 @@
+"""Putting a DocSafe stamp on a picture, as strongly as a print of it needs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from underprint.arrays import Pixels
+from underprint.coding.stamp_seal import sealed_bits
+from underprint.errors import InputError
+from underprint.pictures import Picture
+from underprint.stamping import trials
+from underprint.stamping.docsafe.grid import SEAL
+from underprint.stamping.docsafe.networks import Networks
+from underprint.stamping.level import Levels, choose_level, codeword_snr
+from underprint.stamping.masks import SMALLEST_SHARE
+from underprint.stamping.method import Stamp
+from underprint.stamping.residual import add_residuals, shrink, unit_residual
+from underprint.stamping.scene import Scene, appearance
+
+WANTED_SNR_PER_BIT = 10
+LEAST_SNR_PER_BIT = 3
+
+
+@dataclass(frozen=True)
+class Aim:
+    print_size: float
+    """The short side, in cm, of the smallest print that a model is made for."""
+    levels: Levels
+    """RMS changes in 8-bit steps, inside the mask."""
+
+
+def write(picture: Picture, stamp: Stamp, networks: Networks, aim: Aim) -> Picture:
+    """Every stamp is made for both media, as in the paper."""
+    small, mask = shrink(picture, stamp.mask, trials.TRIAL_SIDE)
+    codeword = SEAL.encode(stamp.message, stamp.key)
+    cells = networks.grid.lay_out(codeword, stamp.key)
+    residual = networks.encode(Scene(appearance(small)), cells, mask)
+    residual = unit_residual(residual, picture.is_grey, mask)
+    share = 1 if mask is None else max(np.count_nonzero(mask) / mask.size, SMALLEST_SHARE)
+    size = max(stamp.print_size, aim.print_size / share**0.5)
+
+    def snr_after(received: Pixels) -> float:
+        scene = Scene(received)
+        seen = networks.decode(scene, [scene.outline])[0]
+        return codeword_snr(networks.grid.pool_evidence(seen, stamp.key), codeword)
+
+    def snr_at(level: float) -> float:
+        stamped = small.with_colour(add_residuals(small.colour, [level * residual], mask))
+        rgb = appearance(stamped)
+        return min(snr_after(trials.printed(rgb, size, "inkjet")), snr_after(trials.reposted(rgb)))
+
+    bits = sealed_bits(len(stamp.message))
+    level, snr = choose_level(snr_at, WANTED_SNR_PER_BIT * bits, aim.levels)
+    if (snr_at(level * stamp.strength) if stamp.strength > 1 else snr) < LEAST_SNR_PER_BIT * bits:
+        raise InputError(
+            f"this picture cannot hold {len(stamp.message)} bytes by {networks.model.card.name}; "
+            "use a shorter message, more strength, a larger mask or another method"
+        )
+    change = residual * (level * stamp.strength)
+    return picture.with_colour(add_residuals(picture.colour, [change], stamp.mask))
