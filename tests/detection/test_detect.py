@@ -44,8 +44,12 @@ def test_replacement_is_caught_and_sized(photo, rng, embed):
     assert verdict.payload == pytest.approx(0.25 * photo.size / 8, rel=0.2)
 
 
-def test_matching_is_caught_but_not_sized(photo, rng):
-    verdict = up.detect(lsb_matching(photo, 0.4, rng))
+# The astronaut has film grain, in which 0.4 bits per sample sit right at the threshold.
+@pytest.mark.parametrize(
+    ("photo", "rate"), [("cat", 0.4), ("rocket", 0.4), ("astronaut", 0.6)], indirect=["photo"]
+)
+def test_matching_is_caught_but_not_sized(photo, rate, rng):
+    verdict = up.detect(lsb_matching(photo, rate, rng))
     assert verdict.suspicious and verdict.score > 0.5 and verdict.payload is None
     assert "changed by 1" in verdict.summary
 
@@ -70,6 +74,15 @@ def test_a_grey_picture_is_examined(camera, rng):
 def test_a_jpeg_is_told_that_its_coefficients_were_not_examined(cat):
     verdict = up.detect(as_file(Image.fromarray(cat), "JPEG", quality=90))
     assert not verdict.suspicious and "coefficients" in verdict.summary
+
+
+def test_colour_in_blocks_of_four_is_no_payload_and_conceals_none(cat, rng):
+    samples = np.array(Image.fromarray(cat[:, :450]).convert("YCbCr"))
+    samples[..., 1:] = samples[::2, ::2, 1:].repeat(2, 0).repeat(2, 1)
+    frame = np.asarray(Image.frombytes("YCbCr", (450, 300), samples.tobytes()).convert("RGB"))
+    assert not up.detect(frame).suspicious
+    assert up.detect(lsb_matching(frame, 0.4, rng)).suspicious
+    assert up.detect(up.hide(frame, image=cat, password=None, method="xception")).suspicious
 
 
 def test_few_colours_are_no_payload(cat):
