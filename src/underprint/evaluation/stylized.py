@@ -21,7 +21,7 @@ def run(study: Study) -> Results:
     results = measure(study, contenders(study, names, names))
     note = (
         "A carrier is painted by the shipped stylizer, then given to its unchanged decoder. "
-        f"The exceptions are {' and '.join(styled_method_names())}, which paint as they hide, and "
-        "whose signal does not pass through the stylizer unless their card says so."
+        f"The exceptions are {' and '.join(styled_method_names())}, which paint as they hide. "
+        "As shipped, their signal goes round the stylizer."
     )
     return replace(results, notes=[note, *results.notes])
