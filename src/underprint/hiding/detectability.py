@@ -9,9 +9,9 @@ from underprint.hiding.method import HidingMethod
 from underprint.pictures import Picture
 from underprint.pictures.decoders import SIGNATURE_BYTES, identify
 
-# Bits per sample of `coded`: up to the first, every detector tried was near chance, and from the
-# second the trained ones were mostly right.
-_HARD_RATE, _EASY_RATE = 0.02, 0.4
+# Bits per sample of `coded`: up to the first, every detector tried was near chance, and at the
+# second `detect` ranked a carrier above a clean photo five times in six.
+_HARD_RATE, _EASY_RATE = 0.05, 0.4
 _MEASURED_SAMPLES = 3 * 512 * 512
 _LOSSY = ("JPEG", "AVIF", "HEIC", "WebP", "GIF")
 _EASY = "easy to detect"
