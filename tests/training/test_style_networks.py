@@ -1,4 +1,5 @@
 import logging
+from functools import cache
 
 import numpy as np
 import pytest
@@ -104,7 +105,7 @@ def test_a_distilled_encoder_follows_its_teacher(astronaut):
 def test_lpips_grows_with_the_damage(cat, monkeypatch):
     torch.manual_seed(0)
     monkeypatch.setattr(lpips_module, "pretrained", lambda name, padding: Vgg(VGG[name], padding))
-    monkeypatch.setattr(lpips_module, "_load", lpips_module._load.__wrapped__)
+    monkeypatch.setattr(lpips_module, "_load", cache(lpips_module._load.__wrapped__))
     picture, noise = tensor(cat[:16, :16]), torch.randn(1, 3, 16, 16)
     none, some, more = (lpips_module.lpips(picture + s * noise, picture) for s in (0, 0.02, 0.4))
     assert 0 == none < some < more
