@@ -117,3 +117,12 @@ def test_a_long_message_is_refused(cat):
 
 def test_frozen_stamps_still_read(method):
     assert up.read(FROZEN / f"{method}.jpg", key="frozen key", method=method).text == "frozen"
+
+
+def test_a_picture_reads_without_one_edge_or_inside_a_frame(stamped, method):
+    framed = np.pad(stamped.pixels, ((25, 25), (25, 25), (0, 0)), constant_values=90)
+    page = np.pad(framed, ((90, 60), (120, 200), (0, 0)), constant_values=255)
+    assert up.read(page, method=method).message == MESSAGE
+    reading = up.read(stamped.pixels[60:], method=method)
+    assert reading.message == MESSAGE
+    assert np.abs(np.array(reading.corners[0]) - (0, -60)).max() < 8

@@ -1,14 +1,19 @@
+import numpy as np
 import pytest
 import torch
 from torch import nn
 
+from underprint.stamping import stamp_method
+from underprint.stamping.scene import Scene
 from underprint.training import docsafe_channel
 from underprint.training.covariance import METRICS, PatchCovarianceLoss
+from underprint.training.export import export_task
 from underprint.training.nets.docsafe.blocks import BANDS, Freq, Snake, frequency_bands
 from underprint.training.nets.docsafe.critics import ImageCritic, SpectralCritic
 from underprint.training.nets.docsafe.decoders import DualPathDecoder, UShapedDecoder
 from underprint.training.nets.docsafe.encoder import Encoder
 from underprint.training.recipe import load_recipe
+from underprint.training.run import Run
 from underprint.training.tasks import build_task
 
 NO_LPIPS = "settings.weights.lpips=0"  # its weights are a download
@@ -153,3 +158,22 @@ def test_a_step_reaches_every_weight(recipe, settings):
     result["loss"].backward()
     assert all(value.isfinite() for value in result.values())
     assert all(weight.grad is not None for weight in task.parameters())
+
+
+@pytest.mark.parametrize("variant", [1, 2])
+def test_a_model_with_the_papers_layout_exports_and_is_tried_each_way_up(tmp_path, cat, variant):
+    narrow = [
+        "settings.frame=64",
+        "settings.encoder={message_width=4, downs=[4, 4], ups=[4], gates=[4], head=[4, 4, 4]}",
+        "settings.decoders.dual-path={spatial=[4, 4, 4], context=[4, 4, 4, 4], refined=4}",
+    ]
+    recipe = load_recipe(f"docsafe-m{variant}-paper", narrow)
+    export_task(build_task(recipe), Run(recipe), tmp_path)
+    method = stamp_method(recipe.model, tmp_path)
+    upright, turned = Scene(cat[:64, :64].copy()), Scene(np.rot90(cat[:64, :64], -1).copy())
+    cells = np.random.default_rng(0).integers(0, 2, (16, 16), np.uint8)
+    residuals = [method.networks.encode(upright, bits, None) for bits in (cells, 1 - cells)]
+    assert residuals[0].shape == (64, 64, 3) and not np.allclose(*residuals)
+    first, second = (list(method.sightings_at(scene, scene.outline)) for scene in (upright, turned))
+    assert len(first) == 8
+    assert np.argmin([np.abs(s.cells - first[0].cells).sum() for s in second]) == 1

@@ -28,19 +28,24 @@ class Grid:
         """Upright cells' logits, positive for a 1 -> each code bit's evidence, positive for a 0."""
         return -np.bincount(self._order(key), self._by_copy(cells).sum(0)).astype(float)
 
-    def lock(self, cells: Floats) -> float:
-        """How far the copies agree, in deviations of chance. It needs no key; one copy gives 0."""
+    def lock(self, cells: Floats) -> Floats:
+        """How far the copies agree, in deviations of chance: (..., side, side) -> (...).
+
+        It needs no key. With one copy it is 0.
+        """
         copies = self._by_copy(cells)
-
-        def over_pairs(values: Floats) -> float:
-            return float(np.sum(values.sum(0) ** 2 - (values**2).sum(0)) / 2)
-
-        return over_pairs(copies) / (max(over_pairs(copies**2), 0) + 1e-9) ** 0.5
+        squares = copies * copies
+        power = squares.sum(-2)
+        # Twice the sums, over each bit's pairs of copies, of their product and of its square.
+        products = (np.square(copies.sum(-2)) - power).sum(-1)
+        variance = (power * power - (squares * squares).sum(-2)).sum(-1)
+        return products / np.sqrt(2 * np.maximum(variance, 0) + 1e-9)
 
     def _by_copy(self, cells: Floats) -> Floats:
-        """(copies², 256), with the flips undone."""
-        plain = (cells * (1 - 2.0 * self._flips)).reshape(self.copies, TILE, self.copies, TILE)
-        return plain.swapaxes(1, 2).reshape(self.copies**2, -1)
+        """(..., copies², 256), with the flips undone."""
+        plain = cells * (1 - 2 * self._flips.astype(np.float32))
+        tiles = plain.reshape(-1, self.copies, TILE, self.copies, TILE).swapaxes(2, 3)
+        return tiles.reshape(*cells.shape[:-2], self.copies**2, -1)
 
     def _order(self, key: bytes) -> Indices:
         """The code bit in each cell of the tile, row by row."""

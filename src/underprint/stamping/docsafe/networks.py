@@ -15,6 +15,11 @@ from underprint.stamping.scene import Scene
 TURNS = [np.roll(order, -turn) for order in ([0, 1, 2, 3], [0, 3, 2, 1]) for turn in range(4)]
 
 
+def each_turn(cells: Floats) -> list[Floats]:
+    """Cells (..., side, side) as they would be seen in each of `TURNS`."""
+    return [np.rot90(grid, turn, (-2, -1)) for grid in (cells, cells.mT) for turn in range(4)]
+
+
 class Networks:
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -44,8 +49,7 @@ class Networks:
         """The same for one quadrilateral in each of `TURNS`."""
         if not self.any_turn:
             return list(self.decode(scene, [quad[turn] for turn in TURNS]))
-        cells = self.decode(scene, [quad])[0]
-        return [np.rot90(grid, turn) for grid in (cells, cells.T) for turn in range(4)]
+        return each_turn(self.decode(scene, [quad])[0])
 
     def _view(self, scene: Scene, quad: Floats) -> Floats:
         """(3, frame, frame) in [0, 1]. An oblong is squeezed last, so that it cannot alias."""

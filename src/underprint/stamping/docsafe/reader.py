@@ -1,4 +1,4 @@
-"""Looking for a DocSafe stamp in a quadrilateral, whose sides must be the picture's own."""
+"""Looking for a DocSafe stamp: in the likeliest quadrilaterals, and then near them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,13 +8,14 @@ import numpy as np
 
 from underprint.arrays import Floats
 from underprint.stamping.docsafe.grid import Grid
+from underprint.stamping.docsafe.margins import find_margins
 from underprint.stamping.docsafe.networks import TURNS, Networks
 from underprint.stamping.geometry import between, project, rectangle, sides
 from underprint.stamping.masks import LONGEST_SHAPE
 from underprint.stamping.scene import Scene
 
 SMALLEST_SIDE = 40  # pixels
-MOST_QUADS = 10
+MOST_REDRAWN = 4  # the outline, and the likeliest quadrilaterals
 # In deviations of chance. A stamp that only just decodes has a lock of about 6.
 WORTH_DECODING, LOCKED, ALIGNED = 2.5, 4.0, 20.0
 NUDGES = (0.012, 0.008, 0.005)  # of a side
@@ -29,7 +30,7 @@ class Sighting:
 
     @cached_property
     def lock(self) -> float:
-        return self.grid.lock(self.cells)
+        return float(self.grid.lock(self.cells))
 
     @property
     def sureness(self) -> float:
@@ -57,24 +58,36 @@ def sightings(scene: Scene, networks: Networks) -> Iterator[Sighting]:
 
 
 def sightings_at(scene: Scene, quad: Floats, networks: Networks) -> Iterator[Sighting]:
-    for sighting in _turns(scene, quad, networks):
+    for sighting in _likely(_turns(scene, quad, networks)):
         yield sighting
         yield from _closer(scene, sighting, networks)
 
 
 def _everywhere(scene: Scene, networks: Networks) -> Iterator[Sighting]:
-    yield from _turns(scene, scene.outline, networks)
-    for quad in scene.quads[:MOST_QUADS]:
-        yield from _turns(scene, quad, networks)
+    def places() -> Iterator[Floats]:
+        yield scene.outline
+        yield from scene.quads  # found only if the outline fails
+
+    seen: list[Sighting] = []
+    for quad in places():
+        turns = _turns(scene, quad, networks)
+        seen += turns[:1]
+        yield from _likely(turns)
+    for near in seen[:MOST_REDRAWN] if networks.any_turn else ():
+        if (better := find_margins(near.quad, near.cells, near.grid)) is not None:
+            yield from _likely(_turns(scene, better, networks))
 
 
 def _turns(scene: Scene, quad: Floats, networks: Networks) -> list[Sighting]:
-    """The ways up in which the copies agree; all of them for a model that has no copies."""
     if sides(quad).min() < max(SMALLEST_SIDE, sides(quad).max() / (2 * LONGEST_SHAPE)):
         return []
     turns = zip(TURNS, networks.decode_turns(scene, quad), strict=True)
-    found = [Sighting(networks.grid, quad[turn], cells) for turn, cells in turns]
-    return [s for s in found if s.lock > WORTH_DECODING or networks.grid.copies == 1]
+    return [Sighting(networks.grid, quad[turn], cells) for turn, cells in turns]
+
+
+def _likely(turns: list[Sighting]) -> list[Sighting]:
+    """The ways up in which the copies agree; all of them for a model that has no copies."""
+    return [s for s in turns if s.lock > WORTH_DECODING or s.grid.copies == 1]
 
 
 def _closer(scene: Scene, best: Sighting, networks: Networks) -> Iterator[Sighting]:
