@@ -120,6 +120,7 @@ async function hide(signal) {
       "Its likeness (PSNR)": content.image && likeness(report.secret_psnr),
       "Can be revealed": lock.password ? "Only with the password" : "By anyone",
       "Cover’s likeness (PSNR)": !settings.style && likeness(report.cover_psnr),
+      "To an analyst": report.detectability,
       "Method to choose in Reveal": !usual() && method().name,
       File: `${file.name}, ${fileSize(file.size)}`,
     }),
