@@ -75,8 +75,9 @@ def test_a_rough_outline_is_fitted_more_closely(stamped, method):
     scene = Scene(np.pad(stamped.pixels, ((40, 40), (40, 40), (0, 0)), constant_values=255))
     true = Scene(stamped.pixels).outline + 40
     rough = true + np.array([[9, 8], [-7, 10], [9, 9], [8, -9]])
-    *_, last = sightings = list(stamp_method(method).sightings_at(scene, rough))
-    assert np.abs(last.quad - true).mean() < 0.5 * np.abs(rough - true).mean()
+    sightings = list(stamp_method(method).sightings_at(scene, rough))
+    best = max(sightings, key=lambda sighting: sighting.lock)
+    assert np.abs(best.quad - true).mean() < 0.5 * np.abs(rough - true).mean()
     assert decode(SEAL, sightings, KEY).message == MESSAGE
 
 

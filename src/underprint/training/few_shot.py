@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from underprint.arrays import Flags, Pixels
+from underprint.training.denormals import flushing_denormals
 from underprint.training.nets.steganalysis import SiaStegNet, SRNet, Steganalyser
 
 _CHECKPOINTS = 4
@@ -47,9 +48,9 @@ SCHEDULES = {
 }
 
 
+@flushing_denormals()
 def fit(name: str, schedule: Schedule, train: Pixels, check: Pixels, seed: int) -> Steganalyser:
     """The checkpoint that does best on `check`. Pairs are N×2×H×W×3: a cover, then its stego."""
-    torch.set_flush_denormal(True)
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     device = torch.accelerator.current_accelerator(check_available=True)

@@ -13,6 +13,7 @@ from accelerate import Accelerator
 from underprint.errors import InputError
 from underprint.training.batches import Batch, batches
 from underprint.training.data import Crops
+from underprint.training.denormals import flushing_denormals
 from underprint.training.export import export_task
 from underprint.training.muon import Muon
 from underprint.training.progress import Progress
@@ -32,6 +33,7 @@ def rate_factor(progress: float) -> float:
     return min(1, 0.05 + progress / WARM_UP) * (0.01 + 0.495 * (1 + math.cos(math.pi * progress)))
 
 
+@flushing_denormals()
 def train(
     recipe: Recipe,
     data: Sequence[Path],
@@ -82,8 +84,6 @@ class Trainer:
     """One process's share of a run."""
 
     def __init__(self, recipe: Recipe, data: Sequence[Path], styles: Sequence[Path]) -> None:
-        # Decayed weights and momenta become denormal numbers, which slow a CPU severalfold.
-        torch.set_flush_denormal(True)
         self.accelerator = Accelerator(
             mixed_precision=recipe.mixed_precision, cpu=not torch.accelerator.is_available()
         )
