@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -102,6 +103,15 @@ def test_any_size_returns_at_that_size(rocket, size):
 def test_grey_stays_grey(camera):
     stamped = up.stamp(camera, MESSAGE, method="docsafe-m2")
     assert stamped.pixels.shape == camera.shape
+    with pytest.raises(up.InputError, match="this picture is grey"):
+        up.stamp(camera, MESSAGE, method="docsafe-m1")
+
+
+def test_methods_lists_each_card(command):
+    rows = [json.loads(line) for line in command("methods", "--json").out.splitlines()]
+    cards = [row["card"] for row in rows if row["name"] in PRINT_SIZES]
+    assert [card["name"] for card in cards] == list(PRINT_SIZES)
+    assert all(card["departures"] and card["measured"] for card in cards)
 
 
 def test_a_stamp_of_either_family_stops_a_second(stamped, method, cat):

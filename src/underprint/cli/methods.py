@@ -32,12 +32,17 @@ def _provenance(card: dict[str, Any]) -> str:
     )
 
 
+def _card(method: object) -> dict[str, Any] | None:
+    """For a method that is one trained model."""
+    card = getattr(method, "card", None)
+    return asdict(card) if card else None
+
+
 def _hiding_methods() -> Iterator[dict[str, Any]]:
     from underprint.hiding import DEFAULT_METHOD, hiding_method, hiding_method_names
 
     for name in hiding_method_names():
         method = hiding_method(name)
-        card = getattr(method, "card", None)
         yield {
             "job": "hide",
             "name": name,
@@ -45,7 +50,7 @@ def _hiding_methods() -> Iterator[dict[str, Any]]:
             "default": name == DEFAULT_METHOD,
             "encrypts": method.encrypts,
             "exact": method.exact,
-            "card": asdict(card) if card else None,
+            "card": _card(method),
         }
 
 
@@ -60,4 +65,5 @@ def _stamp_methods() -> Iterator[dict[str, Any]]:
             "summary": method.summary,
             "default": name == DEFAULT_METHOD,
             "capacity": method.seal.capacity,
+            "card": _card(method),
         }

@@ -27,6 +27,7 @@ class DocSafe:
         self.name = name
         self.summary = f"{SEAL.capacity} bytes {how}, for a {self.aim.print_size} cm print"
         self.networks = Networks(load_model(name, weights))
+        self.card = self.networks.model.card
 
     def stamp(self, picture: Picture, stamp: Stamp) -> Picture:
         return writer.write(picture, stamp, self.networks, self.aim)

@@ -52,8 +52,11 @@ def write(picture: Picture, stamp: Stamp, networks: Networks, aim: Aim) -> Pictu
     bits = sealed_bits(len(stamp.message))
     level, snr = choose_level(snr_at, WANTED_SNR_PER_BIT * bits, aim.levels)
     if (snr_at(level * stamp.strength) if stamp.strength > 1 else snr) < LEAST_SNR_PER_BIT * bits:
+        name = networks.grid.name
+        if picture.is_grey and name == "docsafe-m1":
+            raise InputError(f"{name} marks in colour, and this picture is grey; use docsafe-m2")
         raise InputError(
-            f"this picture cannot hold {len(stamp.message)} bytes by {networks.model.card.name}; "
+            f"this picture cannot hold {len(stamp.message)} bytes by {name}; "
             "use a shorter message, more strength, a larger mask or another method"
         )
     change = residual * (level * stamp.strength)
