@@ -69,7 +69,7 @@ def _list_decode(
         totals = (beliefs @ plan.T + (scores - abs(beliefs).sum(1))[:, None]).ravel()
         best = totals.argpartition(-min(width, len(totals)))[-width:]
         parents, words = np.divmod(best, len(plan))
-        return plan.take(words, 0), totals.take(best), parents
+        return plan[words], totals.take(best), parents
     half = beliefs.shape[1] // 2
     a, b = beliefs[:, :half], beliefs[:, half:]
     # The lesser of |a| and |b|, with the sign of their product.

@@ -119,5 +119,5 @@ def _area(quad: Floats) -> float:
 
 def _shared(first: Floats, second: Floats) -> float:
     """The share of the smaller quadrilateral that lies in the other."""
-    hulls = [cv2.convexHull(quad.astype(np.float32)) for quad in (first, second)]
-    return cv2.intersectConvexConvex(*hulls)[0] / max(min(_area(first), _area(second)), 1e-6)
+    one, other = (cv2.convexHull(quad.astype(np.float32)) for quad in (first, second))
+    return cv2.intersectConvexConvex(one, other)[0] / max(min(_area(first), _area(second)), 1e-6)

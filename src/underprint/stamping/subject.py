@@ -20,7 +20,7 @@ def subject_mask(rgb: Pixels, share: float = 0.5) -> Pixels:
     zoom = SIDE / (height * width) ** 0.5
     size = (max(8, round(width * zoom)), max(8, round(height * zoom)))
     fine = cv2.resize(rgb, (4 * size[0], 4 * size[1]), interpolation=cv2.INTER_AREA)
-    lab = cv2.cvtColor(fine.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
+    lab = np.asarray(cv2.cvtColor(fine.astype(np.float32) / 255, cv2.COLOR_RGB2Lab), np.float32)
     inside = _choose(_saliency(lab, size), share)
     soft = np.clip(1.2 * _blur(inside, RIM) - 0.1, 0, 1)
     return np.asarray(cv2.resize(np.rint(255 * soft).astype(np.uint8), (width, height)), np.uint8)
@@ -28,12 +28,12 @@ def subject_mask(rgb: Pixels, share: float = 0.5) -> Pixels:
 
 def _saliency(lab: Floats, size: tuple[int, int]) -> Floats:
     """High where a cell is walled off from the border, unlike it, in focus and near the middle."""
-    cells = cv2.resize(lab, size, interpolation=cv2.INTER_AREA)
+    cells = np.asarray(cv2.resize(lab, size, interpolation=cv2.INTER_AREA), np.float32)
     edges = abs(cv2.Laplacian(lab[..., 0], -1))
     detail = _blur(np.sqrt(cv2.resize(edges, size, interpolation=cv2.INTER_AREA)), 2)
     y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in size[::-1]), indexing="ij")
     middle = np.exp(-(x**2 + 0.6 * (y - 0.1) ** 2))
-    cues = _unit(_enclosure(cells)) + _unit(_strangeness(cells)) + 0.7 * _unit(detail)
+    cues = np.add(_unit(_enclosure(cells)), _unit(_strangeness(cells))) + 0.7 * _unit(detail)
     return _unit(_blur((cues + 0.1) * (0.3 + middle), 1))
 
 

@@ -37,8 +37,8 @@ def find_margins(quad: Floats, cells: Floats, grid: Grid) -> Floats | None:
     The decoder looks only around each cell, so its one pass is resampled for every guess.
     """
     side = len(cells)
-    moved = cv2.remap(cells, _places(side), None, cv2.INTER_LINEAR).reshape(-1, side, side)
-    locks = np.max([grid.lock(turn) for turn in each_turn(moved)], 0)
+    moved = np.asarray(cv2.remap(cells, _places(side), None, cv2.INTER_LINEAR), np.float32)
+    locks = np.max([grid.lock(turn) for turn in each_turn(moved.reshape(-1, side, side))], 0)
     if locks.max() < PROMISING_LOCK:
         return None
     return project(between(_UNIT, quad), GUESSES[locks.argmax()])

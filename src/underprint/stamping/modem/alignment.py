@@ -148,7 +148,7 @@ def _find_shift(field: Floats, lattices: Floats) -> Floats:
     return to_chips
 
 
-def _hear(field: Floats, lattices: Floats) -> NDArray[np.complex64]:
+def _hear(field: Floats, lattices: Floats) -> NDArray[np.complexfloating]:
     heard = _amplitudes(field, lattices)
     # A lone strong tone, from a halftone or a fabric, is no pilot.
     usual = np.median(abs(heard), axis=1, keepdims=True)
