@@ -68,3 +68,9 @@ def _weights(mask: Picture, width: int, height: int) -> Pixels:
         )
     grey = cv2.resize(grey, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
     return np.asarray(cv2.threshold(grey, DARK, 0, cv2.THRESH_TOZERO)[1], np.uint8)
+
+
+def print_zoom(mask: Pixels | None) -> float:
+    """How much larger a print must be for a mask's open part to get a whole picture's paper."""
+    share = 1 if mask is None else np.count_nonzero(mask) / mask.size
+    return float(max(share, SMALLEST_SHARE) ** -0.5)

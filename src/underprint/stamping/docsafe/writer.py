@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from underprint.arrays import Pixels
 from underprint.coding.stamp_seal import sealed_bits
 from underprint.errors import InputError
@@ -12,7 +10,7 @@ from underprint.stamping import trials
 from underprint.stamping.docsafe.grid import SEAL
 from underprint.stamping.docsafe.networks import Networks
 from underprint.stamping.level import Levels, choose_level, codeword_snr
-from underprint.stamping.masks import SMALLEST_SHARE
+from underprint.stamping.masks import print_zoom
 from underprint.stamping.method import Stamp
 from underprint.stamping.residual import add_residuals, shrink, unit_residual
 from underprint.stamping.scene import Scene, appearance
@@ -27,6 +25,7 @@ class Aim:
     """The short side, in cm, of the smallest print that a model is made for."""
     levels: Levels
     """RMS changes in 8-bit steps, inside the mask."""
+    in_colour: bool = False
 
 
 def write(picture: Picture, stamp: Stamp, networks: Networks, aim: Aim) -> Picture:
@@ -36,8 +35,7 @@ def write(picture: Picture, stamp: Stamp, networks: Networks, aim: Aim) -> Pictu
     cells = networks.grid.lay_out(codeword, stamp.key)
     residual = networks.encode(Scene(appearance(small)), cells, mask)
     residual = unit_residual(residual, picture.is_grey, mask)
-    share = 1 if mask is None else max(np.count_nonzero(mask) / mask.size, SMALLEST_SHARE)
-    size = max(stamp.print_size, aim.print_size / share**0.5)
+    size = max(stamp.print_size, aim.print_size * print_zoom(mask))
 
     def snr_after(received: Pixels) -> float:
         scene = Scene(received)
@@ -53,7 +51,7 @@ def write(picture: Picture, stamp: Stamp, networks: Networks, aim: Aim) -> Pictu
     level, snr = choose_level(snr_at, WANTED_SNR_PER_BIT * bits, aim.levels)
     if (snr_at(level * stamp.strength) if stamp.strength > 1 else snr) < LEAST_SNR_PER_BIT * bits:
         name = networks.grid.name
-        if picture.is_grey and name == "docsafe-m1":
+        if picture.is_grey and aim.in_colour:
             raise InputError(f"{name} marks in colour, and this picture is grey; use docsafe-m2")
         raise InputError(
             f"this picture cannot hold {len(stamp.message)} bytes by {name}; "

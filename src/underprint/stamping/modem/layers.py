@@ -9,13 +9,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from underprint.arrays import Pixels
 from underprint.channels.halftone import Printer
 from underprint.stamping import trials
 from underprint.stamping.level import Levels
-from underprint.stamping.masks import SMALLEST_SHARE
+from underprint.stamping.masks import print_zoom
 from underprint.stamping.method import SMALLEST_PRINT, Stamp
 from underprint.stamping.modem import tile
 
@@ -44,8 +42,7 @@ def plan_layers(stamp: Stamp, shape: tuple[int, ...], grey: bool) -> list[Layer]
         return [Layer("screen", chips, trials.reposted, snr=1350, levels=(1.3, 1.5, 5))]
 
     # The part that a mask leaves open needs as many chips, and as much paper, as a whole picture.
-    share = 1 if stamp.mask is None else np.count_nonzero(stamp.mask) / stamp.mask.size
-    zoom = max(share, SMALLEST_SHARE) ** -0.5
+    zoom = print_zoom(stamp.mask)
     size, short = max(stamp.print_size, SMALLEST_PRINT * zoom), tile.is_short(stamp.message)
 
     def printed(printer: Printer, chips: float, size: float, snr: float, levels: Levels) -> Layer:
