@@ -6,7 +6,15 @@ class UnderprintError(Exception):
 
 
 class InputError(UnderprintError):
-    """Bad usage or input. The message is one line: the cause, then the way out."""
+    """Bad usage or input. The message is one line: the cause, then the way out.
+
+    `about` names the argument to change, such as "mask" or "password", where that is not the
+    picture itself. "secret" stands for `image`, `data` and `name`.
+    """
+
+    def __init__(self, message: str, *, about: str | None = None) -> None:
+        super().__init__(message)
+        self.about = about
 
 
 class NothingFound(UnderprintError):
