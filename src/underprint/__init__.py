@@ -1,26 +1,19 @@
 """Hide pictures and files in pictures, and stamp messages that survive edits and printing."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from underprint.errors import InputError as InputError
-from underprint.errors import NothingFound as NothingFound
-from underprint.errors import UnderprintError as UnderprintError
+from underprint.errors import InputError, NothingFound, UnderprintError
 
 if TYPE_CHECKING:
-    from underprint.api.detection import detect as detect
-    from underprint.api.hiding import capacity as capacity
-    from underprint.api.hiding import hide as hide
-    from underprint.api.hiding import reveal as reveal
-    from underprint.api.stamping import Scanner as Scanner
-    from underprint.api.stamping import read as read
-    from underprint.api.stamping import read_all as read_all
-    from underprint.api.stamping import stamp as stamp
-    from underprint.api.styling import stylize as stylize
-    from underprint.detection import Verdict as Verdict
-    from underprint.hiding import Secret as Secret
-    from underprint.pictures import Picture as Picture
-    from underprint.stamping import Reading as Reading
+    from underprint.api.detection import detect
+    from underprint.api.hiding import capacity, hide, reveal
+    from underprint.api.stamping import Scanner, read, read_all, stamp
+    from underprint.api.styling import stylize
+    from underprint.detection import Verdict
+    from underprint.hiding import Secret
+    from underprint.pictures import Picture
+    from underprint.stamping import Reading
 
 # Each is imported on first use, so that `import underprint` costs next to nothing.
 _HOMES = {
@@ -39,14 +32,31 @@ _HOMES = {
     "stylize": "api.styling",
 }
 
-__all__ = ["InputError", "NothingFound", "UnderprintError"]
-__all__ += _HOMES
+__all__ = [
+    "InputError",
+    "NothingFound",
+    "Picture",
+    "Reading",
+    "Scanner",
+    "Secret",
+    "UnderprintError",
+    "Verdict",
+    "capacity",
+    "detect",
+    "hide",
+    "read",
+    "read_all",
+    "reveal",
+    "stamp",
+    "stylize",
+]
 
+if not TYPE_CHECKING:  # a checker that saw this would accept any misspelt name
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
