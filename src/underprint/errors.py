@@ -1,5 +1,14 @@
 """The exceptions that callers catch."""
 
+import re
+
+OUT_OF_MEMORY = "out of memory; close other programs, or use a smaller picture"
+# How OpenCV, ONNX Runtime, libjpeg, libheif, the loader and `threading` say so.
+_NO_MEMORY = (
+    "(insufficient|out of|cannot allocate) memory|bad_alloc|bad allocation|failed to allocate"
+    "|memory allocation (error|fail)|failed to map segment|can't start new thread|pthread_create"
+)
+
 
 class UnderprintError(Exception):
     """Base of every error that Underprint raises on purpose."""
@@ -19,3 +28,10 @@ class InputError(UnderprintError):
 
 class NothingFound(UnderprintError):
     """The picture holds no payload or stamp that this password or key opens."""
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Native libraries raise types of their own for it."""
+    if isinstance(error, MemoryError | UnderprintError):
+        return isinstance(error, MemoryError)
+    return re.search(_NO_MEMORY, str(error), re.IGNORECASE) is not None

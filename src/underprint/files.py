@@ -1,11 +1,40 @@
-"""Writing a file whole or not at all."""
+"""Reading a file within a limit, and writing one whole or not at all."""
 
+import io
 import os
-import secrets
-import shutil
+import select
+import threading
+from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from underprint.errors import InputError
+
+_WRITER_PATIENCE = 1  # seconds for another program to open a named pipe
+_drafts: set[Path] = set()
+_drafting = threading.Lock()
+
+
+def open_input(path: Path) -> BinaryIO:
+    """Open a file or a pipe. A named pipe that nothing writes to is empty, not an endless wait."""
+    if not path.is_fifo():
+        return path.open("rb")
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    select.select([descriptor], [], [], _WRITER_PATIENCE)
+    os.set_blocking(descriptor, True)
+    return os.fdopen(descriptor, "rb")
+
+
+def read_limited(file: BinaryIO, limit: int, head: bytes = b"") -> bytes | None:
+    """All of a file whose `head` was already read, or None if that is over `limit` bytes."""
+    if size := os.fstat(file.fileno()).st_size if file.seekable() else 0:
+        file.seek(0)
+        return file.read(size) if size <= limit else None
+    data = io.BytesIO()  # a pipe or a device states no size
+    data.write(head)
+    while data.tell() <= limit and (block := file.read(1 << 20)):
+        data.write(block)
+    return data.getvalue() if data.tell() <= limit else None
 
 
 def check_writable(path: str | os.PathLike[str], *, force: bool) -> None:
@@ -34,25 +63,40 @@ def write_whole(
     Only its owner can read a `private` file. A replaced file otherwise keeps its permissions.
     """
     path = Path(path)
-    draft = path.parent / f".underprint-{secrets.token_hex(8)}.part"
-    mode = 0o600 if private else 0o666
+    draft = path.parent / f".underprint-{os.urandom(8).hex()}.part"
     try:
         check_writable(path, force=force)
         try:
-            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            with _begin(draft, 0o600 if private else 0o666) as file:
                 if path.is_file() and not private:
-                    shutil.copymode(path, draft)
+                    draft.chmod(path.stat().st_mode)
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            if force:
-                draft.replace(path)
-            else:
-                _move_unless_taken(draft, path)
+            with _drafting:
+                if force:
+                    draft.replace(path)
+                else:
+                    _move_unless_taken(draft, path)
         finally:
             draft.unlink(missing_ok=True)
+            _drafts.discard(draft)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def abandon_drafts() -> None:
+    """For a process that is about to end: remove half-written files, and let no more begin."""
+    _drafting.acquire()
+    for draft in _drafts.copy():
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _begin(draft: Path, mode: int) -> BinaryIO:
+    with _drafting:
+        _drafts.add(draft)
+        return open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode))
 
 
 def _move_unless_taken(draft: Path, path: Path) -> None:

@@ -42,16 +42,16 @@ def test_the_fast_png_path_agrees_with_pillow_across_bands(height, width, channe
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(png, "_BAND_BYTES", 100)
         data = png.write(samples, Picture(samples).metadata)
-        assert np.array_equal(png.read_up_filtered(png.split(data)), samples)
+        assert np.array_equal(png.read_plain(png.split(data)), samples)
     assert np.array_equal(np.atleast_3d(Image.open(io.BytesIO(data))), samples)
 
 
 def test_a_flat_picture_larger_than_a_band_takes_the_fast_path():
     flat = np.full((900, 900, 3), 7, np.uint8)
-    assert np.array_equal(png.read_up_filtered(png.split(load(flat).encode("png"))), flat)
+    assert np.array_equal(png.read_plain(png.split(load(flat).encode("png"))), flat)
 
 
-def test_other_filters_are_left_to_pillow():
+def test_filters_may_change_from_row_to_row():
     data = handmade_png(2, 2, 8, 0, bytes([2, 5, 6, 1, 10, 1]))
     assert load(data).pixels.tolist() == [[5, 6], [10, 11]]
 

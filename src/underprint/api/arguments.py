@@ -16,10 +16,18 @@ def as_bytes(value: object, what: str) -> bytes:
 
 
 def check_credential(value: str | None, what: str) -> None:
-    """Refuse a password or key that is not text, or is empty and so most likely a mistake."""
+    """Refuse a password or key that is not text, or is most likely not what its owner meant."""
     if value is None:
         return
     if not isinstance(value, str):
-        raise InputError(f"the {what} is of type {type(value).__name__}; pass str or None")
-    if not as_bytes(value, f"the {what}"):
-        raise InputError(f"the {what} is empty; give one, or None to go without")
+        fault = f"is of type {type(value).__name__}; pass str or None"
+    elif not as_bytes(value, f"the {what}"):
+        fault = "is empty; give one, or None to go without"
+    # The command drops these from a file, so with them one text would make two different keys.
+    elif value.startswith("\ufeff"):
+        fault = "starts with a byte-order mark, as a file from Windows may; remove it"
+    elif value.endswith("\n") or "\r" in value:
+        fault = "has a line ending left over from a file; remove it"
+    else:
+        return
+    raise InputError(f"the {what} {fault}", about=what)

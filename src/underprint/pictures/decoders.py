@@ -2,8 +2,11 @@
 
 import importlib
 import io
+import math
 import re
 import struct
+from itertools import count
+from typing import Any, BinaryIO
 
 from PIL import Image, ImageFile
 from PIL.ExifTags import Base as Tag
@@ -11,7 +14,13 @@ from PIL.ExifTags import Base as Tag
 from underprint.errors import InputError
 
 MAX_PIXELS = 250_000_000
+MAX_SIDE = 1_000_000  # each row has a cost of its own, however short it is
+MAX_FILE_BYTES = 2 << 30  # the most pixels, uncompressed, with four 16-bit samples each
 SIGNATURE_BYTES = 64
+
+_MAX_HEADER_READS = 200_000
+_MAX_TIFF_PREVIEWS = 100
+_MAX_JPEG_SCANS = 200  # encoders write about ten, and each is a pass over the whole picture
 
 # Named here, not left to Image.open: that would try decoders that run other programs, and its
 # size limit can only be changed for the whole process.
@@ -37,30 +46,81 @@ def identify(head: bytes) -> str:
     for format, (signature, _, _) in _DECODERS.items():
         if re.match(signature, head, re.DOTALL):
             return format
+    if head.startswith(b"%PDF-"):
+        raise InputError("a PDF, which only `read` takes, as a file; export the page as a picture")
     raise InputError(f"not a picture, or its first bytes are damaged; use {', '.join(_DECODERS)}")
 
 
-def open_header(data: bytes, format: str) -> ImageFile.ImageFile:
+def open_header(source: bytes | BinaryIO, format: str) -> ImageFile.ImageFile:
     """Parse the header, and refuse what is too large or not one picture. Decodes no pixels."""
     _, module, name = _DECODERS[format]
-    image = getattr(importlib.import_module(module), name)(io.BytesIO(data))
+    file = _Rationed(io.BytesIO(source) if isinstance(source, bytes) else source)
+    try:
+        image = getattr(importlib.import_module(module), name)(file)
+    except Image.DecompressionBombError as error:
+        limit = 2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6
+        raise InputError(
+            f"it is over the {format} decoder's limit of {limit} megapixels; shrink or crop it"
+        ) from error
+    file.reads_left = math.inf
     check_size(*image.size)
+    if format == "TIFF" and Tag.TileWidth in image.tag_v2:
+        check_size(image.tag_v2[Tag.TileWidth], image.tag_v2[Tag.TileLength])
+    if format == "JPEG" and isinstance(source, bytes):
+        _check_scans(image, source)
     check_still(image)
-    if format == "TIFF":
-        # Pillow applies its own, lower limit when it has to allocate a TIFF's pixels itself.
-        stored_size = image.tag_v2[Tag.ImageWidth], image.tag_v2[Tag.ImageLength]
-        image.im = Image.new(image.mode, stored_size).im
     return image
+
+
+def decode(image: Image.Image, *, ours: bool) -> None:
+    """Have Pillow decode the pixels. An image is `ours` if `open_header` made it."""
+    if ours and image.format == "TIFF":
+        # Pillow applies its own, lower limit when it has to allocate a TIFF's pixels itself.
+        tags = image.tag_v2  # type: ignore[attr-defined]
+        image.im = Image.new(image.mode, (tags[Tag.ImageWidth], tags[Tag.ImageLength])).im
+    image.load()
 
 
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise InputError(
-            f"{width}×{height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels; "
-            "shrink or crop it"
-        )
-    if width * height == 0:
+        limit = f"{MAX_PIXELS // 10**6} megapixels"
+    elif max(width, height) > MAX_SIDE:
+        limit = f"{MAX_SIDE:,} on a side"
+    elif width * height == 0:
         raise InputError("it has no pixels; use a picture of at least 1×1")
+    else:
+        return
+    raise InputError(f"{width}×{height} pixels is over the limit of {limit}; shrink or crop it")
+
+
+class _Rationed:
+    """A file that allows only so many reads: Pillow would go through a header of any length,
+    such as the zeros of an unfinished download, a byte at a time."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.reads_left: float = _MAX_HEADER_READS
+
+    def read(self, size: int = -1) -> bytes:
+        self.reads_left -= 1
+        if self.reads_left < 0:
+            raise ValueError("its header does not end")
+        return self._file.read(size)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+
+def _check_scans(image: Image.Image, data: bytes) -> None:
+    """Refuse a small JPEG file that would take long to decode, and give only grey."""
+    if len(data) * 8 < image.width * image.height // 64:  # a block takes at least a bit
+        raise ValueError("it is too short for the size that it states")
+    # Anything appended to the picture, such as a film, has the marker in it by chance.
+    if (
+        image.info.get("progressive")
+        and data.count(b"\xff\xda") > _MAX_JPEG_SCANS + len(data) / 5e4
+    ):
+        raise ValueError(f"it has over {_MAX_JPEG_SCANS} scans")
 
 
 def check_still(image: Image.Image) -> None:
@@ -84,10 +144,12 @@ def _check_one_page(image: Image.Image) -> None:
     current = image.tell()
     try:
         # Scanners and editors append previews and pyramid levels, which are not pages.
-        for frame in range(1, image.n_frames):  # type: ignore[attr-defined]
+        for frame in count(1):
             image.seek(frame)
-            if not is_preview():
+            if not is_preview() or frame > _MAX_TIFF_PREVIEWS:
                 raise InputError("a multi-page TIFF, not one picture; export the page you want")
+    except EOFError:
+        pass
     finally:
         image.seek(current)
 

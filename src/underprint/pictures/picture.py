@@ -13,6 +13,7 @@ from PIL import Image
 from underprint.arrays import Pixels
 from underprint.files import write_whole
 from underprint.pictures.metadata import Metadata
+from underprint.pictures.samples import join_alpha
 
 
 @dataclass(frozen=True)
@@ -70,13 +71,13 @@ class Picture:
     def pixels(self) -> Pixels:
         """H×W, H×W×3 or H×W×4. A copy, so that editing it cannot damage the payload."""
         if self.alpha is not None:
-            return np.dstack([self.rgb, self.alpha])
+            return join_alpha(self.rgb, self.alpha)
         return (self.colour[..., 0] if self.is_grey else self.colour).copy()
 
     @property
     def samples(self) -> Pixels:
         """H×W×C as files store it: grey or RGB, then alpha if there is any."""
-        return self.colour if self.alpha is None else np.dstack([self.colour, self.alpha])
+        return self.colour if self.alpha is None else join_alpha(self.colour, self.alpha)
 
     def with_colour(
         self,

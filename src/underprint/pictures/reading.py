@@ -1,32 +1,30 @@
 """Opening a path, an encoded file, a PIL image or an array as a Picture."""
 
+import io
 import os
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
+import simplejpeg
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 from underprint.arrays import Pixels
-from underprint.errors import InputError
+from underprint.errors import InputError, is_out_of_memory
+from underprint.files import open_input, read_limited
 from underprint.pictures import colour, decoders, png
 from underprint.pictures.metadata import read_exif, read_metadata
 from underprint.pictures.picture import Picture
+from underprint.pictures.samples import split_alpha, upright
 
 PictureLike = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Picture
 
-_UPRIGHT = {  # by EXIF orientation
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
+# Past this, one job keeps every core busy, and a second at the same time would only double memory.
+_LARGE_PIXELS = 40_000_000
 # Pillow decodes on first use, which two threads must not do to one caller's image at once.
 _callers_image = threading.Lock()
 
@@ -49,12 +47,50 @@ def load(source: PictureLike) -> Picture:
     )
 
 
+def is_large(source: Path | bytes) -> bool:
+    """Whether a file's header states so many pixels that its job should run by itself."""
+    with suppress(InputError, OSError):  # `load` will name the fault
+        if isinstance(source, bytes):
+            return _stated_pixels(io.BytesIO(source)) > _LARGE_PIXELS
+        if source.is_file():  # a pipe can be read only once
+            with source.open("rb") as file:
+                return _stated_pixels(file) > _LARGE_PIXELS
+    return False
+
+
+def _stated_pixels(file: BinaryIO) -> int:
+    """Refuses what is past a limit or no still picture. A damaged header gives 0."""
+    if file.seek(0, io.SEEK_END) > decoders.MAX_FILE_BYTES:
+        raise _too_many_bytes()
+    file.seek(0)
+    format = decoders.identify(file.read(decoders.SIGNATURE_BYTES))
+    file.seek(0)
+    try:
+        width, height = decoders.open_header(file, format).size
+    except InputError:
+        raise
+    except Exception:
+        return 0
+    return width * height
+
+
+def _too_many_bytes() -> InputError:
+    return InputError(
+        f"the file is over the limit of {decoders.MAX_FILE_BYTES >> 30} GiB; shrink it"
+    )
+
+
 def _from_path(path: Path) -> Picture:
     try:
-        with path.open("rb") as file:
+        with open_input(path) as file:
             head = file.read(decoders.SIGNATURE_BYTES)
-            decoders.identify(head)  # before a film or a disk image is read into memory
-            data = head + file.read()
+            # Both refuse before a film, a disk image or a vast picture is read into memory.
+            decoders.identify(head)
+            if file.seekable():
+                _stated_pixels(file)
+            data = read_limited(file, decoders.MAX_FILE_BYTES, head)
+        if data is None:
+            raise _too_many_bytes()
         return _from_bytes(data)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error.__cause__
@@ -69,11 +105,11 @@ def _from_bytes(data: bytes) -> Picture:
     try:
         chunks = png.split(data) if format == "PNG" else None
         return _from_image(decoders.open_header(data, format), data, chunks)
-    except (InputError, MemoryError):
+    except InputError:
         raise
-    except Image.DecompressionBombError as error:
-        raise InputError(f"too many pixels for the {format} decoder; shrink or crop it") from error
     except Exception as error:  # decoders raise nearly every type on a damaged file
+        if is_out_of_memory(error):
+            raise MemoryError from error
         raise _unreadable(f"a damaged or unsupported {format} file", error) from error
 
 
@@ -98,15 +134,15 @@ def _from_array(array: np.ndarray) -> Picture:
     if array.ndim != 2 and not (array.ndim == 3 and array.shape[2] in (1, 3, 4)):
         raise InputError(f"the array's shape is {array.shape}; pass H×W, H×W×3 or H×W×4")
     decoders.check_size(array.shape[1], array.shape[0])
-    return Picture(*_split_alpha(np.atleast_3d(np.array(array, order="C"))))
+    return Picture(*split_alpha(np.array(np.atleast_3d(array), order="C")))
 
 
 def _from_image(image: Image.Image, data: bytes | None, chunks: png.Chunks | None) -> Picture:
     notes = []
     exif = read_exif(image)
-    samples = png.read_up_filtered(chunks) if chunks and _orientation(exif) == 1 else None
+    samples = None if data is None else _decode_in_place(image, data, chunks)
     if samples is None:
-        image.load()
+        decoders.decode(image, ours=data is not None)
         if image.format == "PNG":  # its EXIF may follow the pixels
             exif = read_exif(image)
     metadata = read_metadata(image, exif, transposed=_orientation(exif) >= 5)
@@ -122,30 +158,37 @@ def _from_image(image: Image.Image, data: bytes | None, chunks: png.Chunks | Non
         colour_chunks[b"cICP"] = code_points
 
     if samples is None:
-        # Pillow sets a TIFF upright as it decodes it.
-        turn = None if image.format == "TIFF" else _UPRIGHT.get(_orientation(exif))
         if image.mode in ("CMYK", "LAB"):
-            image, profile, note = colour.to_srgb(image, profile)
+            converted, profile, note = colour.to_srgb(image, profile)
             notes.append(note)
-        samples = colour.to_samples(image if turn is None else image.transpose(turn), depth)
+            samples = colour.to_samples(converted, depth)
+        else:
+            samples = colour.to_samples(image, depth)
+    if image.format != "TIFF":  # which Pillow sets upright as it decodes it
+        samples = upright(samples, _orientation(exif))
     if profile and not colour.describes(profile, grey=samples.shape[2] < 3):
         profile = None
         notes.append("its colour profile is damaged or for other samples, and was left out")
 
     metadata = replace(metadata, profile=profile or None, colour_chunks=colour_chunks)
-    return Picture(*_split_alpha(samples), metadata, data, tuple(notes))
+    return Picture(*split_alpha(samples), metadata, data, tuple(notes))
+
+
+def _decode_in_place(image: Image.Image, data: bytes, chunks: png.Chunks | None) -> Pixels | None:
+    """An everyday PNG or JPEG, straight into its array. Pillow would first hold it all itself."""
+    if chunks:
+        return png.read_plain(chunks)
+    if image.format == "JPEG" and image.mode in ("L", "RGB"):
+        # It balks at any flaw, and Pillow then tells a harmless one from a file cut short.
+        with suppress(ValueError):
+            return simplejpeg.decode_jpeg(data, "GRAY" if image.mode == "L" else "RGB")
+    return None
 
 
 def _orientation(exif: dict[int, Any]) -> int:
-    orientation = exif.get(Tag.Orientation)
-    return int(orientation) if orientation in _UPRIGHT else 1
+    orientation = exif.get(Tag.Orientation, 1)
+    return int(orientation) if orientation in range(1, 9) else 1
 
 
 def _has_extra_pictures(image: Image.Image) -> bool:
     return any(image.info.get(key) for key in ("mp", "aux", "depth_images"))
-
-
-def _split_alpha(samples: Pixels) -> tuple[Pixels, Pixels | None]:
-    if samples.shape[2] % 2:
-        return samples, None
-    return np.ascontiguousarray(samples[..., :-1]), np.ascontiguousarray(samples[..., -1])

@@ -2,17 +2,16 @@
 
 import io
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from underprint.errors import InputError
-from underprint.pictures import colour, png
+from underprint.pictures import colour, decoders, png
 from underprint.pictures.metadata import build_exif
 from underprint.pictures.picture import Picture
 from underprint.pictures.reading import load
+from underprint.pictures.samples import equal
 
 _MIN_JPEG_QUALITY = 92
 _FRESH_JPEG_QUALITY = 95  # for a picture that was not a JPEG before
@@ -77,7 +76,7 @@ def check_format(picture: Picture, format: str, *, lossless: bool) -> None:
         fault = "cannot keep this picture's gamma or colour space"
     else:
         return
-    raise InputError(f"{target.name} {fault}; save it as .png")
+    raise InputError(f"{target.name} {fault}; save it as .png", about="format")
 
 
 def losses(picture: Picture, format: str) -> tuple[str, ...]:
@@ -102,11 +101,16 @@ def encode(picture: Picture, format: str) -> bytes:
             )
     check_format(picture, format, lossless=guard is not None and guard.lossless)
     if format == "png":
-        data = png.write(picture.samples, picture.metadata)
+        samples = picture.samples
+        data = png.write(samples, picture.metadata)
+        decoders.open_header(data, "PNG")
+        # Compared a band at a time, which spares a second copy of the picture.
+        intact, decoded = png.holds(data, samples), replace(picture, source=data, guard=None)
     else:
         data = _write_with_pillow(picture, format)
-    decoded = load(data)
-    if _FORMATS[format].lossless and not _same_pixels(picture, decoded):
+        decoded = load(data)
+        intact = not _FORMATS[format].lossless or _same_pixels(picture, decoded)
+    if not intact:
         raise InputError(f"the {_FORMATS[format].name} file read back wrongly; try another format")
     if guard is not None and guard.check is not None:
         guard.check(decoded)
@@ -123,7 +127,7 @@ def _canonical(format: str) -> str:
     name = _ALIASES.get(name, name)
     if name not in _FORMATS:
         raise InputError(
-            f"cannot write .{name} files; use .png, or else .webp, .tif or .bmp (all lossless)"
+            f"cannot write .{name} files; use .png, .jpg, .webp, .tif or .bmp", about="format"
         )
     return name
 
@@ -137,8 +141,8 @@ def _same_pixels(picture: Picture, decoded: Picture) -> bool:
     if picture.alpha is None or decoded.alpha is None:
         same_alpha = picture.is_opaque and decoded.is_opaque
     else:
-        same_alpha = np.array_equal(picture.alpha, decoded.alpha)
-    return same_alpha and np.array_equal(expected, decoded.colour)
+        same_alpha = equal(picture.alpha, decoded.alpha)
+    return same_alpha and equal(expected, decoded.colour)
 
 
 def _write_with_pillow(picture: Picture, format: str, **overrides: Any) -> bytes:
