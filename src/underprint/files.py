@@ -12,7 +12,7 @@ from underprint.errors import InputError
 
 _WRITER_PATIENCE = 1  # seconds for another program to open a named pipe
 _drafts: set[Path] = set()
-_drafting = threading.Lock()
+_drafting = threading.RLock()  # a signal handler may interrupt the thread that holds it
 
 
 def open_input(path: Path) -> BinaryIO:

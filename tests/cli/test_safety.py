@@ -113,7 +113,7 @@ def test_a_message_is_exact_in_a_pipe_and_harmless_in_a_terminal(capfd, monkeypa
 @pytest.mark.parametrize(
     ("error", "status", "message"),
     [
-        (KeyboardInterrupt(), 130, "interrupted"),
+        (RuntimeError("can't start new thread"), 2, "out of memory"),
         (MemoryError(), 2, "out of memory"),
         (ZeroDivisionError("two\nlines"), 2, "internal error (ZeroDivisionError: two lines)"),
     ],

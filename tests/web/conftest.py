@@ -29,7 +29,8 @@ def watch(event, arguments):
             print("wrote", path, file=sys.stderr, flush=True)
 
 sys.addaudithook(watch)
-sys.exit(main(["serve", "--port", "0", *sys.argv[1:]]))
+sys.argv[1:1] = ["serve", "--port", "0"]
+sys.exit(main())
 """
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 PATIENCE = 90  # seconds: the first job of a clean clone compiles

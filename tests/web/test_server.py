@@ -48,7 +48,7 @@ def test_no_browser_and_ctrl_c_during_a_request_give_plain_messages(own_server):
     stalled.close()
     assert own_server.log.read_text().splitlines() == [
         f"underprint: no browser could be opened; open {own_server.url}/ in one yourself",
-        "underprint: stopped",
+        "underprint: interrupted",
     ]
 
 

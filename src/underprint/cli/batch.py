@@ -2,16 +2,18 @@
 
 import contextlib
 import itertools
+import os
 import sys
+import threading
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from underprint.cli.failures import DONE, explain
-from underprint.cli.outputs import make_folder, means_folder
+from underprint.cli.outputs import is_same_file, make_folder, means_folder
 from underprint.cli.terminal import quiet_libraries, say, say_json, say_verbatim, tell
 from underprint.errors import InputError
 
@@ -43,32 +45,39 @@ class Batch:
 
     def __init__(self, arguments: Sequence[Path], *, pdfs: bool = False) -> None:
         expand = partial(_expand, suffixes=_PICTURE_SUFFIXES | ({".pdf"} if pdfs else set()))
-        self.is_many = len(arguments) > 1 or any(path.is_dir() for path in arguments)
+        self.is_many = len(arguments) > 1 or any(map(os.path.isdir, arguments))
         self.pictures = list(dict.fromkeys(itertools.chain.from_iterable(map(expand, arguments))))
 
     def outputs(self, out: str, suffix: Callable[[Path], str]) -> dict[Path, Path]:
         """Where each picture's output goes. In a folder no two share a name, even in case."""
         if not self.is_many and not means_folder(out):
             return {self.pictures[0]: Path(out)}
+        if not means_folder(out) and Path(out).suffix.lower() in _PICTURE_SUFFIXES:
+            raise InputError(f"with several pictures -o is a folder, not {out}; name a folder")
         folder = make_folder(out)
         wanted = {path: path.stem + suffix(path) for path in self.pictures}
         # Inputs that lie in the output folder own their names, so that --force spares them.
-        owners = {p.name.casefold(): p for p in self.pictures if _same(p.parent, folder)}
+        owners = {
+            _folded(place.name): path
+            for path in self.pictures
+            for place in (Path(os.path.realpath(path)), path)
+            if is_same_file(place.parent, folder)
+        }
         for path, name in wanted.items():
-            owners.setdefault(name.casefold(), path)
+            owners.setdefault(_folded(name), path)
         outputs = {}
         for path, name in wanted.items():
             numbers = itertools.count(2)
-            while owners.setdefault(name.casefold(), path) != path:
+            while owners.setdefault(_folded(name), path) != path:
                 name = f"{path.stem}-{next(numbers)}{suffix(path)}"
             outputs[path] = folder / name
         return outputs
 
     def run(self, job: Job, *, as_json: bool) -> int:
         """Print each outcome, in the order of the inputs, and return the exit status."""
-        worst, attempt = DONE, partial(_attempt, job)
-        with quiet_libraries(), self._mapper() as mapper, self._progress() as step:
-            for path, outcome in zip(self.pictures, mapper(attempt, self.pictures), strict=True):
+        worst = DONE
+        with quiet_libraries(), self._outcomes(job) as outcomes, self._progress() as step:
+            for path, outcome in zip(self.pictures, outcomes, strict=True):
                 with step():
                     self._print(path, outcome, as_json)
                 worst = max(worst, outcome.status)
@@ -95,13 +104,22 @@ class Batch:
                 say_verbatim(outcome.result)
 
     @contextlib.contextmanager
-    def _mapper(self) -> Iterator[Callable[..., Iterator[Outcome]]]:
-        if len(self.pictures) == 1:  # in the main thread, which can prompt and hears Ctrl-C
-            yield map
+    def _outcomes(self, job: Job) -> Iterator[Iterator[Outcome]]:
+        if len(self.pictures) == 1:
+            yield map(partial(_attempt, job), self.pictures)
             return
-        pool = ThreadPoolExecutor(_THREADS)
+        from concurrent.futures import ThreadPoolExecutor
+
+        from underprint.pictures import is_large
+
+        pool, one_at_a_time = ThreadPoolExecutor(_THREADS), threading.Lock()
+
+        def in_turn(path: Path) -> Outcome:
+            with one_at_a_time if is_large(path) else contextlib.nullcontext():
+                return job(path)
+
         try:
-            yield pool.map
+            yield pool.map(partial(_attempt, in_turn), self.pictures)
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -137,6 +155,7 @@ class Batch:
 def _attempt(job: Job, path: Path) -> Outcome:
     try:
         if path.is_dir():
+            next(path.iterdir(), None)  # raises if the folder is not ours to read
             raise InputError(f"{path}: no pictures lie directly in this folder; name one with some")
         return job(path)
     except Exception as error:
@@ -145,10 +164,11 @@ def _attempt(job: Job, path: Path) -> Outcome:
 
 
 def _expand(path: Path, suffixes: set[str]) -> list[Path]:
-    if not path.is_dir():
+    try:
+        # Dotfiles include the "._photo.jpg" that macOS leaves beside each photo on a memory card.
+        entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
+    except OSError:
         return [path]
-    # Dotfiles include the "._photo.jpg" that macOS leaves beside each photo on a memory card.
-    entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
     pictures = [e for e in entries if e.suffix.lower() in suffixes and not e.is_dir()]
     if not pictures:
         return [path]  # to be refused in its turn, while the other inputs still run
@@ -159,5 +179,6 @@ def _expand(path: Path, suffixes: set[str]) -> list[Path]:
     return pictures
 
 
-def _same(first: Path, second: Path) -> bool:
-    return first.exists() and first.samefile(second)
+def _folded(name: str) -> str:
+    """As macOS and Windows compare names."""
+    return unicodedata.normalize("NFC", name).casefold()

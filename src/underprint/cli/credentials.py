@@ -1,19 +1,24 @@
 """Where passwords and keys come from. Never from an argument, which `ps` and history would show."""
 
 import getpass
+import io
 import os
 import sys
 from pathlib import Path
 
 import click
 
+from underprint.api.arguments import check_credential
+from underprint.cli.options import PATH
+from underprint.cli.terminal import tell
 from underprint.errors import InputError
+from underprint.files import open_input
 
 _MAX_CHARACTERS = 65536
 
 password_file_option = click.option(
     "--password-file",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FILE",
     help="Read the password from this file, not from UNDERPRINT_PASSWORD or a prompt.",
 )
@@ -22,7 +27,7 @@ no_password_option = click.option(
 )
 key_file_option = click.option(
     "--key-file",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FILE",
     help="Read the key from this file, not from UNDERPRINT_KEY.",
 )
@@ -47,14 +52,20 @@ def _stored(what: str, file: Path | None, variable: str) -> str | None:
     # Most likely a script's unset variable; going on without would leave the payload open.
     if value == "":
         raise InputError(f"{file or variable} is empty; put the {what} in it")
+    if file is not None and value and value.endswith(" "):  # as cmd.exe's `echo word > file` does
+        tell(f"note: the {what} in {file} ends in a space, which counts as part of it")
+    # Here and not in the job, where each picture of a batch would be refused in turn.
+    check_credential(value, what)
     return value
 
 
 def _read(what: str, file: Path) -> str:
     """The file's text, less the byte-order mark and the final line ends that editors add."""
-    not_text = InputError(f"the {what} file {file} is not UTF-8 text; save it as UTF-8")
+    not_text = InputError(
+        f"the {what} file {file} is not UTF-8 text (PowerShell's > writes UTF-16); save it as UTF-8"
+    )
     try:
-        with file.open(encoding="utf-8-sig") as lines:
+        with io.TextIOWrapper(open_input(file), encoding="utf-8-sig") as lines:
             text = lines.read(_MAX_CHARACTERS + 1)
     except UnicodeDecodeError as error:
         raise not_text from error
@@ -68,7 +79,7 @@ def _read(what: str, file: Path) -> str:
 
 
 def _prompt(confirm: bool) -> str:
-    if sys.stdin is None or not sys.stdin.isatty():
+    if not sys.stdin.isatty():
         raise InputError(
             "no password; set UNDERPRINT_PASSWORD, or use --password-file or --no-password"
         )

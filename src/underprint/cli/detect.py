@@ -6,22 +6,26 @@ import click
 
 import underprint as up
 from underprint.cli.batch import Batch, Outcome
-from underprint.cli.options import weights_option
-from underprint.cli.outputs import check_picture_output, force_option, save_picture
-from underprint.cli.terminal import json_option
+from underprint.cli.options import (
+    TYPED_PATH,
+    force_option,
+    json_option,
+    pictures_argument,
+    weights_option,
+)
+from underprint.cli.outputs import check_picture_output, save_picture, spare
 
 _FIELDS = ("suspicious", "conclusive", "score", "scores", "payload", "summary")
 
 
 @click.command(short_help="Look for signs of hidden data in pictures.")
-@click.argument(
-    "pictures",
-    nargs=-1,
-    required=True,
-    type=click.Path(readable=False, path_type=Path),
-    metavar="PICTURE...",
+@pictures_argument
+@click.option(
+    "--heatmap",
+    type=TYPED_PATH,
+    metavar="OUT",
+    help="Draw where the evidence lies: a file or a folder.",
 )
-@click.option("--heatmap", metavar="OUT", help="Draw where the evidence lies: a file or a folder.")
 @weights_option
 @force_option
 @json_option
@@ -43,6 +47,7 @@ def detect(
         from underprint.pictures import load
 
         if path in outputs:
+            spare(outputs[path], path)
             check_picture_output(outputs[path], force=force)
         picture = load(path)
         verdict = up.detect(picture, heatmap=path in outputs, weights=weights)

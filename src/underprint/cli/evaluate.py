@@ -6,13 +6,16 @@ from typing import Any
 import click
 
 from underprint.cli.logs import showing_progress
-from underprint.cli.outputs import force_option
-from underprint.cli.terminal import json_option, say, say_json, tell
+from underprint.cli.options import FOLDER, force_option, json_option, offering
+from underprint.cli.terminal import say, say_json, tell
 from underprint.errors import InputError
 from underprint.evaluation import PROTOCOLS, Ablation, Study
 from underprint.evaluation import evaluate as run_protocol
+from underprint.hiding import hiding_method_names
+from underprint.stamping import stamp_method_names
+from underprint.training.recipe import recipe_names
 
-_FOLDER: dict[str, Any] = {"type": click.Path(path_type=Path), "metavar": "DIR"}
+_FOLDER: dict[str, Any] = {"type": FOLDER, "metavar": "DIR"}
 _COUNT: dict[str, Any] = {"type": click.IntRange(1), "metavar": "N"}
 _LISTING = "\n".join(f"  {name:<14}{summary}" for name, summary in PROTOCOLS.items())
 _TRAINING = (
@@ -28,7 +31,7 @@ _TRAINING = (
 
 
 @click.command(short_help="Measure methods on a folder of pictures.", epilog=f"\b\n{_LISTING}")
-@click.argument("protocol")
+@click.argument("protocol", shell_complete=offering(PROTOCOLS.keys))
 @click.option("--data", required=True, **_FOLDER, help="Pictures to measure on.")
 @click.option("--out", required=True, **_FOLDER, help="For the JSON, CSV and HTML report.")
 @click.option(
@@ -36,6 +39,7 @@ _TRAINING = (
     "methods",
     multiple=True,
     metavar="NAME",
+    shell_complete=offering(lambda: ("all", *hiding_method_names(), *stamp_method_names())),
     help="A method, all, or NAME=DIR for your own model. May be repeated.",
 )
 @click.option("--weights", **_FOLDER, help="Your own model, in place of its method's.")
@@ -63,7 +67,12 @@ _TRAINING = (
 @click.option("--bytes", "message_bytes", **_COUNT, help="Robustness: the message's length.")
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Chooses the pairs.")
 @click.option("--limit", **_COUNT, help="Use at most N pictures.")
-@click.option("--recipe", metavar="NAME", help="Ablation: a recipe that has variants.")
+@click.option(
+    "--recipe",
+    metavar="NAME",
+    shell_complete=offering(recipe_names),
+    help="Ablation: a recipe that has variants.",
+)
 @click.option("--train-data", multiple=True, **_FOLDER, help="Ablation: pictures to train on.")
 @click.option("--train-styles", multiple=True, **_FOLDER, help="Ablation: paintings to train on.")
 @click.option("--seeds", **_COUNT, help="Ablation: runs of each variant.")

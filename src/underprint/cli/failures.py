@@ -4,10 +4,10 @@ import os
 
 import click
 
-from underprint.errors import NothingFound, UnderprintError
+from underprint.errors import OUT_OF_MEMORY, NothingFound, UnderprintError, is_out_of_memory
 
 DONE, NOTHING_FOUND, BAD_INPUT = 0, 1, 2
-INTERRUPTED, BROKEN_PIPE = 130, 141  # as shells report the two signals
+BROKEN_PIPE = 141  # as shells report the signal
 
 
 def explain(error: Exception) -> tuple[int, str]:
@@ -22,8 +22,8 @@ def explain(error: Exception) -> tuple[int, str]:
             command = error.ctx.command_path if error.ctx else "underprint"
             message += f" (see '{command} --help')"
         return BAD_INPUT, message
-    if isinstance(error, MemoryError):
-        return BAD_INPUT, "out of memory; close other programs, or use a smaller picture"
+    if is_out_of_memory(error):
+        return BAD_INPUT, OUT_OF_MEMORY
     if isinstance(error, OSError) and error.strerror:
         return BAD_INPUT, f"{error.filename or 'input or output failed'}: {error.strerror}"
     if os.environ.get("UNDERPRINT_DEBUG"):

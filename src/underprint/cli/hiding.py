@@ -13,15 +13,8 @@ import click
 import underprint as up
 from underprint.cli.batch import Batch, Outcome
 from underprint.cli.credentials import get_password, no_password_option, password_file_option
-from underprint.cli.options import weights_option
-from underprint.cli.outputs import (
-    check_picture_output,
-    force_option,
-    make_folder,
-    means_folder,
-    save_picture,
-)
-from underprint.cli.terminal import json_option
+from underprint.cli.options import force_option, json_option, weights_option
+from underprint.cli.outputs import check_picture_output, make_folder, means_folder, save_picture
 from underprint.errors import InputError
 from underprint.files import check_writable, write_whole
 from underprint.hiding import DEFAULT_METHOD, Secret, hiding_method

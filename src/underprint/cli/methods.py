@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from underprint.cli.terminal import json_option, say, say_json
+from underprint.cli.options import json_option
+from underprint.cli.terminal import say, say_json
 
 
 @click.command(short_help="List the installed methods.")

@@ -1,12 +1,35 @@
-"""Options that more than one job takes."""
+"""Arguments and options that more than one command takes, and what a shell offers for them."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 
+# Click only tells the shell to offer names. Whoever opens a file refuses it, in its own turn.
+PATH = click.Path(readable=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, readable=False, path_type=Path)
+TYPED_PATH = click.Path(readable=False)  # as text, which keeps a final slash or a leading ./
+
+pictures_argument = click.argument(
+    "pictures", nargs=-1, required=True, type=PATH, metavar="PICTURE..."
+)
 weights_option = click.option(
     "--weights",
-    type=click.Path(path_type=Path),
+    type=FOLDER,
     metavar="DIR",
     help="Use the model that `underprint train` left in this folder.",
 )
+force_option = click.option("--force", is_flag=True, help="Replace an existing output file.")
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON object a line, one per input."
+)
+
+
+def out_option(help: str, *, required: bool = True) -> Callable[[Any], Any]:
+    return click.option("-o", "--out", required=required, type=TYPED_PATH, metavar="OUT", help=help)
+
+
+def offering(names: Callable[[], Iterable[str]]) -> Callable[[Any, Any, str], list[str]]:
+    """For `shell_complete`: those of the names that start with what has been typed."""
+    return lambda _context, _parameter, typed: [n for n in names() if n.startswith(typed)]

@@ -6,15 +6,11 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import click
-
 from underprint.errors import InputError
 from underprint.files import check_writable, write_whole
 
 if TYPE_CHECKING:
     from underprint.pictures import Picture
-
-force_option = click.option("--force", is_flag=True, help="Replace an existing output file.")
 
 
 def means_folder(out: str) -> bool:
@@ -26,14 +22,36 @@ def make_folder(out: str) -> Path:
     folder = Path(out)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{out} is a file, and here -o must be a folder; choose another name")
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {out}: {error.strerror}") from error
     return folder
 
 
-def check_picture_output(path: Path, *, force: bool) -> str:
+def is_same_file(first: str | Path, second: str | Path) -> bool:
+    """Under any name, and through any link."""
+    try:
+        return Path(first).samefile(second)
+    except OSError:
+        return False
+
+
+def spare(output: str | Path, *inputs: str | Path | None) -> None:
+    """Refuse to write over a secret, mask or key that the job reads, even with --force."""
+    for path in filter(None, inputs):
+        if is_same_file(output, path):
+            raise InputError(f"the output {output} is the input {path}; choose another name")
+
+
+def check_picture_output(path: Path, *, force: bool, original: Path | None = None) -> str:
     """Refuse a taken name or an unknown suffix before the work is done. Returns the format."""
     from underprint.pictures import format_of
 
+    if original is not None and not force and is_same_file(path, original):
+        raise InputError(
+            f"the output {path} is the original; choose another name, or lose it with --force"
+        )
     check_writable(path, force=force)
     return format_of(path)
 

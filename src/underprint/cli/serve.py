@@ -2,13 +2,11 @@
 
 import errno
 import os
-import signal
 import socket
 import threading
 
 import click
 
-from underprint.cli.failures import INTERRUPTED
 from underprint.cli.logs import showing_progress
 from underprint.cli.terminal import say, tell
 from underprint.errors import InputError
@@ -35,18 +33,11 @@ def serve(port: int, no_browser: bool) -> None:
         from underprint.web.server import run
 
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        signal.signal(signal.SIGINT, _stop)
         say(f"Underprint is at {address} (Ctrl-C stops it)")
         if not no_browser:
             # A browser that runs in the terminal would hold up this thread until it closed.
             threading.Thread(target=_open_browser, args=[address], daemon=True).start()
         run(listener)
-
-
-def _stop(*_: object) -> None:
-    tell("stopped")
-    # A job's thread cannot be interrupted, and has nothing on disk to finish or remove.
-    os._exit(INTERRUPTED)
 
 
 def _listen(port: int) -> socket.socket:

@@ -9,35 +9,59 @@ import click
 import underprint as up
 from underprint.cli.batch import Batch, Outcome
 from underprint.cli.credentials import get_key, key_file_option
-from underprint.cli.options import weights_option
-from underprint.cli.outputs import check_picture_output, force_option, save_picture
-from underprint.cli.terminal import json_option, say
+from underprint.cli.options import (
+    PATH,
+    TYPED_PATH,
+    force_option,
+    json_option,
+    offering,
+    out_option,
+    pictures_argument,
+    weights_option,
+)
+from underprint.cli.outputs import check_picture_output, save_picture, spare
+from underprint.cli.terminal import say
 from underprint.errors import InputError
 from underprint.files import check_writable, write_whole
-from underprint.stamping import DEFAULT_METHOD, MEDIA
+from underprint.stamping import DEFAULT_METHOD, MEDIA, stamp_method_names
 
-_PATH = click.Path(readable=False, path_type=Path)
-_pictures_argument = click.argument(
-    "pictures", nargs=-1, required=True, type=_PATH, metavar="PICTURE..."
-)
+_METHODS = offering(stamp_method_names)
 
 
 @click.command(short_help="Stamp a message that survives edits or printing.")
-@_pictures_argument
+@pictures_argument
 @click.option("--text", help="The message: up to 32 bytes of UTF-8.")
 @click.option("--hex", "digits", metavar="HEX", help="The message: up to 64 hexadecimal digits.")
-@click.option("-o", "--out", required=True, metavar="OUT", help="A picture file, or a folder.")
-@click.option("--for", "medium", type=click.Choice(MEDIA), help="[default: screen]")
-@click.option("--print-size", type=float, metavar="CM", help="The print's short side, if over 2.")
+@out_option("A picture file, or a folder.")
+@click.option(
+    "--for",
+    "medium",
+    type=click.Choice(MEDIA),
+    help="What it must survive: edits (the default), or printing and a camera.",
+)
+@click.option(
+    "--print-size",
+    type=float,
+    metavar="CM",
+    help="The print's short side, if over 2 cm. Implies --for print.",
+)
 @click.option(
     "--mask",
-    type=click.Path(readable=False),  # as text, since a Path would not tell ./subject from subject
+    type=TYPED_PATH,
     metavar="MASK",
-    help="A picture that is white where it may go, or the word `subject`.",
+    help="A picture that is white where the stamp may go, or the word `subject`.",
 )
-@click.option("--strength", default=1.0, metavar="X", help="Multiplies the chosen strength.")
 @click.option(
-    "--method", metavar="NAME", help=f"See `underprint methods`. [default: {DEFAULT_METHOD}]"
+    "--strength",
+    default=1.0,
+    metavar="X",
+    help="Below 1 is fainter, and above 1 sturdier, than what suits the picture.",
+)
+@click.option(
+    "--method",
+    metavar="NAME",
+    shell_complete=_METHODS,
+    help=f"One that `underprint methods` lists; {DEFAULT_METHOD} unless named.",
 )
 @weights_option
 @key_file_option
@@ -73,7 +97,8 @@ def stamp(
 
     def job(path: Path) -> Outcome:
         output = outputs[path]
-        format = check_picture_output(output, force=force)
+        spare(output, mask, key_file)
+        format = check_picture_output(output, force=force, original=path)
         picture = load(path)
         check_format(picture, format, lossless=False)
         stamped = up.stamp(
@@ -95,10 +120,10 @@ def stamp(
 
 
 @click.command(short_help="Read the stamps in a picture, photo or PDF.")
-@_pictures_argument
+@pictures_argument
 @click.option("--together", is_flag=True, help="The pictures are frames of one print: pool them.")
 @click.option("--hex", "as_hex", is_flag=True, help="Print the message in hexadecimal.")
-@click.option("--method", metavar="NAME", help="Try only this method.")
+@click.option("--method", metavar="NAME", shell_complete=_METHODS, help="Try only this method.")
 @weights_option
 @key_file_option
 @json_option
@@ -142,16 +167,17 @@ def read(
 
 
 @click.command(short_help="Make a sheet of stamps to try your printer and phone.")
-@click.argument("picture", required=False, type=_PATH)
-@click.option("-o", "--out", required=True, type=_PATH, metavar="OUT", help="A .pdf file.")
+@click.argument("picture", required=False, type=PATH)
+@out_option("A .pdf file.")
 @force_option
-def proof(picture: Path | None, out: Path, force: bool) -> None:
+def proof(picture: Path | None, out: str, force: bool) -> None:
     """Make a page of stamps at true sizes from 1 to 5 cm, from PICTURE or a sample photo.
 
     Print it at 100%, photograph one stamp at a time, and run `underprint read` on the photos.
     """
-    if out.suffix.lower() != ".pdf":
+    if Path(out).suffix.lower() != ".pdf":
         raise InputError(f"the sheet is a PDF; end the name {out} with .pdf")
+    spare(out, picture)
     check_writable(out, force=force)
 
     from underprint.api.proof import proof_sheet

@@ -6,15 +6,17 @@ import click
 
 import underprint as up
 from underprint.cli.batch import Batch, Outcome
-from underprint.cli.outputs import check_picture_output, force_option, save_picture
-from underprint.cli.terminal import json_option
+from underprint.cli.options import PATH, force_option, json_option, out_option
+from underprint.cli.outputs import check_picture_output, save_picture, spare
 
 
 @click.command(short_help="Repaint a picture in the style of a painting.")
-@click.argument("picture", type=click.Path(readable=False, path_type=Path))
-@click.argument("painting", type=click.Path(dir_okay=False, readable=False, path_type=Path))
-@click.option("-o", "--out", required=True, metavar="OUT", help="A picture file, or a folder.")
-@click.option("--strength", default=1.0, metavar="X", help="From 0, the picture as it is, to 1.")
+@click.argument("picture", type=PATH)
+@click.argument("painting", type=PATH)
+@out_option("A picture file, or a folder.")
+@click.option(
+    "--strength", default=1.0, metavar="X", help="From 0, the picture as it is, to 1, the default."
+)
 @force_option
 @json_option
 def stylize(
@@ -33,7 +35,8 @@ def stylize(
 
     def job(path: Path) -> Outcome:
         output = outputs[path]
-        check_picture_output(output, force=force)
+        spare(output, painting)
+        check_picture_output(output, force=force, original=path)
         painted = up.stylize(path, style.painting, strength=strength)
         return Outcome(str(output), {"output": output}, save_picture(painted, output, force=force))
 

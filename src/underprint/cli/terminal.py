@@ -10,13 +10,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import click
-
 from underprint.names import CONTROL
-
-json_option = click.option(
-    "--json", "as_json", is_flag=True, help="Print one JSON object a line, one per input."
-)
 
 
 def printable(text: str, keep: str = "") -> str:

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from underprint.cli.logs import showing_progress
-from underprint.cli.terminal import json_option, say, say_json
+from underprint.cli.options import FOLDER, json_option, offering
+from underprint.cli.terminal import say, say_json
 from underprint.errors import InputError
 from underprint.training.recipe import load_recipe, recipe_names
 
-_FOLDER = click.Path(path_type=Path)
 _EXTRA = ("torch", "accelerate", "onnx", "safetensors", "tensorboard")
 
 
@@ -19,12 +19,12 @@ _EXTRA = ("torch", "accelerate", "onnx", "safetensors", "tensorboard")
     short_help="Train a model on a folder of pictures.",
     epilog="\b\nRecipes:\n" + "\n".join(f"  {name}" for name in recipe_names()),
 )
-@click.argument("recipe")
+@click.argument("recipe", shell_complete=offering(recipe_names))
 @click.option(
-    "--data", required=True, multiple=True, type=_FOLDER, metavar="DIR", help="May be repeated."
+    "--data", required=True, multiple=True, type=FOLDER, metavar="DIR", help="May be repeated."
 )
-@click.option("--styles", multiple=True, type=_FOLDER, metavar="DIR", help="Paintings, if needed.")
-@click.option("--out", required=True, type=_FOLDER, metavar="DIR", help="The run's own folder.")
+@click.option("--styles", multiple=True, type=FOLDER, metavar="DIR", help="Paintings, if needed.")
+@click.option("--out", required=True, type=FOLDER, metavar="DIR", help="The run's own folder.")
 @click.option("--minutes", type=float, metavar="X", help="A time budget.")
 @click.option("--steps", type=int, metavar="N", help="The most steps to take.")
 @click.option("--seed", type=int, metavar="N", help="For the weights and the crops.")
@@ -35,7 +35,7 @@ _EXTRA = ("torch", "accelerate", "onnx", "safetensors", "tensorboard")
     metavar="KEY=VALUE",
     help="Change the recipe, as in rate=1e-3, mixed_precision=bf16 or settings.crop=128.",
 )
-@click.option("--start-from", type=_FOLDER, metavar="DIR", help="Begin with another run's weights.")
+@click.option("--start-from", type=FOLDER, metavar="DIR", help="Begin with another run's weights.")
 @json_option
 def train(
     recipe: str,
