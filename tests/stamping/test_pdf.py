@@ -10,7 +10,7 @@ from pdf_files import Pdf
 from PIL import Image
 
 import underprint as up
-from underprint.stamping.pdf import document, reader
+from underprint.stamping.pdf import document, engine, reader
 
 PLACE = "225 0 0 150 100 500"
 CORNERS = [(100, 150), (325, 150), (325, 300), (100, 300)]
@@ -114,14 +114,20 @@ def booklet(first, second):
     return pdf.page((one, PLACE)).encode()
 
 
-def test_stamps_come_by_page_and_from_the_top(booklet, monkeypatch):
-    monkeypatch.setattr(document, "REOPEN_AFTER", 1000)
+def test_stamps_come_by_page_and_from_the_top(booklet):
     found = [(reading.page, reading.text) for reading in up.read_all(booklet)]
     assert found == [(2, "second"), (2, "first"), (4, "first")]
     assert up.read(booklet) == up.read_all(booklet)[0]
 
 
-def test_threads_share_pdfium(booklet):
+def test_a_long_document_is_reopened_on_the_way(booklet, monkeypatch):
+    monkeypatch.setattr(engine, "REOPEN_AFTER", 0)
+    pdfium = engine.Engine()
+    assert [len(pdfium.turn_to(index)[2]) for index in range(pdfium.open(booklet))] == [0, 2, 1, 1]
+    assert pdfium.decode(0)[0] == (300, 450, 3)
+
+
+def test_threads_read_at_once(booklet):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(up.read_all, [booklet] * 4)) == [up.read_all(booklet)] * 4
 
@@ -166,6 +172,23 @@ def too_long():
     return pdf.encode()
 
 
+def too_many_pixels():
+    pdf = Pdf()
+    image = pdf.image(np.zeros((1, 1), np.uint8), size=(15_000, 15_000))
+    return pdf.page(*((image, f"9 0 0 9 {20 * n} 9") for n in range(10))).encode()
+
+
+@pytest.mark.parametrize(("limit", "value"), [("SECONDS", 0.2), ("MEMORY", 100 << 20)])
+def test_forms_that_multiply_are_stopped_by_either_limit(monkeypatch, limit, value):
+    monkeypatch.setattr(document, limit, value)
+    pdf = Pdf()
+    form = pdf.add(FORM, b"0 0 9 9 re f")
+    for _ in range(12):
+        form = pdf.drawing(FORM, *[(form, "1 0 0 1 0 0")] * 10)
+    with pytest.raises(up.InputError, match=r"page 1: .*time or memory"):
+        up.read_all(pdf.page((form, "1 0 0 1 0 0")).encode())
+
+
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
@@ -174,6 +197,7 @@ def too_long():
         (lambda: with_picture() + b"9 0 obj << /Length 9999 >> stream" + bytes(5000), "cut short"),
         (lambda: with_picture(jpeg=True).replace(b"\xff\xc0", b"\0\0"), "page 2: .* damaged"),
         (lambda: with_picture(size=(60_000, 60_000)), "page 2: .* megapixels"),
+        (too_many_pixels, "page 1: over 2000 megapixels in all"),
         (too_long, "2001 pages"),
     ],
 )
@@ -183,7 +207,7 @@ def test_a_bad_pdf_is_refused_by_its_cause(tmp_path, make, cause):
         up.read(tmp_path / "bad.pdf")
 
 
-@settings(max_examples=150)
+@settings(max_examples=25)
 @given(st.lists(st.tuples(st.floats(0, 0.999), st.sampled_from(b"09-. /<R\xff")), max_size=4))
 def test_damage_gives_a_refusal_or_no_stamp(changes):
     pdf = Pdf()

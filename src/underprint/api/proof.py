@@ -1,6 +1,7 @@
 """The proof sheet: stamps at true sizes, for trying a real printer and phone."""
 
 import io
+from contextlib import closing
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
@@ -8,8 +9,8 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from underprint.api.stamping import read, stamp
 from underprint.errors import InputError, NothingFound
 from underprint.pictures import Picture, PictureLike, load
-from underprint.stamping.pdf.document import pages
-from underprint.stamping.pdf.images import images_on
+from underprint.stamping.pdf.document import Document
+from underprint.stamping.pdf.page import Page
 from underprint.stamping.scene import appearance
 
 SAMPLE = Path(__file__).with_name("astronaut.jpg")  # Eileen Collins, by NASA; public domain
@@ -68,7 +69,9 @@ def _place(page: Image.Image, stamped: Picture, left: float, top: float) -> Box:
 
 
 def _read_back(pdf: bytes, placed: dict[str, Box]) -> None:
-    (sheet,) = (Image.fromarray(image.pixels()) for page in pages(pdf) for image in images_on(page))
+    with closing(Document(pdf)) as document:
+        page = Page(document, 0)
+        sheet = Image.fromarray(page.pixels(*page.images))
     try:
         intact = all(read(sheet.crop(box)).text == message for message, box in placed.items())
     except NothingFound:

@@ -46,6 +46,14 @@ def exit_on_signals() -> None:
         signal.signal(number, stop)
     threading.Thread(target=listen, args=[receiver, sender], daemon=True).start()
 
+    def forget() -> None:
+        signal.set_wakeup_fd(-1)
+        for number in caught:
+            signal.signal(number, signal.SIG_DFL)
+
+    if hasattr(os, "register_at_fork"):  # or ending a forked worker would end this process too
+        os.register_at_fork(after_in_child=forget)
+
 
 class _Terminal:
     """Its settings at the start, since the prompt for a password turns off the echo."""

@@ -2,7 +2,6 @@
 
 from base64 import b64encode
 from contextlib import closing
-from itertools import islice
 
 import cv2
 import numpy as np
@@ -12,6 +11,8 @@ from underprint.errors import InputError
 from underprint.pictures import Picture, png
 from underprint.pictures.colour import needs_colour_chunks
 from underprint.pictures.writing import encode_jpeg
+from underprint.stamping.pdf.document import Document
+from underprint.stamping.pdf.page import Page
 
 LONG_SIDE = 2048
 PAGE_SIDE = 1400
@@ -53,14 +54,9 @@ def shrunk(samples: np.ndarray) -> np.ndarray:
 
 def page_view(pdf: bytes, number: int) -> View:
     """One page of a PDF, counted from 1."""
-    from underprint.stamping.pdf.document import pages, pdfium_lock
-
-    with closing(pages(pdf)) as document:
-        page = next(islice(document, number - 1, None), None)
-        if page is None:
-            raise InputError(f"the PDF has no page {number}")
-        with pdfium_lock:
-            (width, height), count = page.get_size(), len(page.pdf)
-            with closing(page.render(PAGE_SIDE / max(width, height), rev_byteorder=True)) as bitmap:
-                pixels = np.array(bitmap.to_numpy()[..., :3])
-    return View(width=width, height=height, preview=preview(Picture(pixels)), pages=count)
+    with closing(Document(pdf)) as document:
+        if number > document.page_count:
+            raise InputError(f"the PDF has no page {number}", about="page")
+        page = Page(document, number - 1)
+        shown = preview(Picture(page.drawn(PAGE_SIDE)))
+    return View(width=page.size[0], height=page.size[1], preview=shown, pages=document.page_count)

@@ -1,4 +1,4 @@
-"""Stamps in a PDF, scanned or exported. Its modules load PDFium, so import them only for a PDF."""
+"""Stamps in a PDF, scanned or exported."""
 
 import os
 from pathlib import Path

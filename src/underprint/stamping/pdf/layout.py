@@ -22,6 +22,10 @@ class Patch:
     """From pixels to points, from the top left of the page as it is shown."""
 
     @property
+    def area(self) -> int:
+        return self.size[0] * self.size[1]
+
+    @property
     def quad(self) -> Floats:
         return project(self.to_page, rectangle(*self.size))
 

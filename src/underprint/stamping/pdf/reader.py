@@ -4,20 +4,19 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import replace
 
-import pypdfium2
-
 from underprint.errors import InputError
 from underprint.stamping.collecting import Collection, Glances, collect, fills, moved
 from underprint.stamping.masks import LONGEST_SHAPE
 from underprint.stamping.method import Reading, StampMethod
 from underprint.stamping.pdf import Source
-from underprint.stamping.pdf.document import pages
-from underprint.stamping.pdf.images import Image, images_on
+from underprint.stamping.pdf.document import Document
 from underprint.stamping.pdf.layout import Patch, join
+from underprint.stamping.pdf.page import Image, Page
 from underprint.stamping.scene import Scene
 
 SMALLEST_SIDE = 48  # pixels: under one for each chip of the coarsest stamp
 MOST_PICTURES = 500  # on a page, once strips are joined and icons left out
+MOST_PIXELS = 2_000_000_000  # in all of those
 
 
 def read_pdf(
@@ -26,15 +25,17 @@ def read_pdf(
     """Stamps by page, then in reading order. A refusal starts with the path, if there is one."""
     reader = _PageReader(methods, key)
     try:
-        with closing(pages(source)) as document:
-            for number, page in enumerate(document, 1):
+        with closing(Document(source)) as document:
+            for number in range(1, document.page_count + 1):
                 try:
-                    readings = reader.read(page)
+                    readings = reader.read(Page(document, number - 1))
                 except InputError as error:
                     raise InputError(f"page {number}: {error}") from error
                 yield from (replace(reading, page=number) for reading in readings)
     except InputError as error:
-        raise InputError(error if isinstance(source, bytes) else f"{source}: {error}") from error
+        raise InputError(
+            str(error) if isinstance(source, bytes) else f"{source}: {error}"
+        ) from error
 
 
 class _PageReader:
@@ -42,41 +43,42 @@ class _PageReader:
         self._methods, self._key = methods, key
         self._known: dict[bytes, list[Reading]] = {}  # so that a letterhead is searched once
 
-    def read(self, page: pypdfium2.PdfPage) -> list[Reading]:
-        images = images_on(page)
-        pictures = []
+    def read(self, page: Page) -> list[Reading]:
+        images, pictures = page.images, []
         for patch, indices in join([image.patch for image in images]):
             if _could_hold(patch):
                 pictures.append((patch, [images[index] for index in indices]))
         if len(pictures) > MOST_PICTURES:
             raise InputError(f"over {MOST_PICTURES} pictures; put fewer on a page")
+        if sum(image.patch.area for _, parts in pictures for image in parts) > MOST_PIXELS:
+            raise InputError(f"over {MOST_PIXELS // 10**6} megapixels in all; put fewer on a page")
 
         found = Collection()
         for patch, parts in pictures:
             if len(parts) > 1:
-                for reading in self._separate(parts):
+                for reading in self._separate(page, parts):
                     found.add(reading)
-            for reading in self._search(parts[0] if len(parts) == 1 else Image(page, patch)):
+            for reading in self._search(page, parts[0] if len(parts) == 1 else Image(patch)):
                 found.add(moved(reading, patch.to_page))
         return found.in_reading_order()
 
-    def _separate(self, parts: list[Image]) -> list[Reading]:
+    def _separate(self, page: Page, parts: list[Image]) -> list[Reading]:
         """What look like the tiles of one picture may be whole ones, each with its own message."""
         glances, readings = Glances(self._methods, self._key), []
         shapely = [part for part in parts if _could_hold(part.patch, longest_shape=3)]
         for part in shapely[:MOST_PICTURES]:
-            scene = Scene(part.pixels())
+            scene = Scene(page.pixels(part))
             reading = glances.at(scene, scene.outline)
             if reading and fills(reading, scene):
                 readings.append(moved(reading, part.patch.to_page))
         messages = {reading.message for reading in readings}
         return [] if len(messages) == 1 < len(readings) else readings
 
-    def _search(self, image: Image) -> list[Reading]:
-        identity = image.identity()
+    def _search(self, page: Page, image: Image) -> list[Reading]:
+        identity = page.identity(image)
         if identity in self._known:
             return self._known[identity]
-        readings = collect(self._methods, Scene(image.pixels()), self._key)
+        readings = collect(self._methods, Scene(page.pixels(image)), self._key)
         if identity is not None:
             self._known[identity] = readings
         return readings
