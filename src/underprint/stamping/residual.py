@@ -12,6 +12,7 @@ from underprint.arrays import Floats, Pixels
 from underprint.pictures import Picture
 
 FRACTION = 64  # a residual is enlarged in fixed point, with this many steps to a level
+STRIP = 1024  # columns at a time, so that the enlarged residual is never held whole
 
 
 def unit_residual(residual: Floats, grey: bool, mask: Pixels | None) -> Floats:
@@ -29,13 +30,20 @@ def add_residuals(colour: Pixels, residuals: Sequence[Floats], mask: Pixels | No
         return colour
     height, width, channels = colour.shape
     steps = (np.clip(np.rint(r * FRACTION), -16000, 16000).astype(np.int16) for r in residuals)
-    change = reduce(
-        cv2.add, (cv2.resize(s, (width, height), None, 0, 0, cv2.INTER_CUBIC) for s in steps)
-    )
-    if mask is not None:
-        cv2.multiply(change, cv2.merge([mask] * channels), change, 1 / 255, cv2.CV_16S)
-    stamped = cv2.addWeighted(colour, 1, change, 1 / FRACTION, 0, dtype=cv2.CV_8U)
-    return np.asarray(stamped, np.uint8).reshape(colour.shape)
+    widened = [_enlarge(step, width, len(step)) for step in steps]
+    stamped = np.empty_like(colour, order="C")
+    for left in range(0, width, STRIP):
+        strip = np.s_[:, left : left + STRIP]
+        columns = min(STRIP, width - left)
+        change = reduce(cv2.add, (_enlarge(wide[strip], columns, height) for wide in widened))
+        if mask is not None:
+            cv2.multiply(change, cv2.merge([mask[strip]] * channels), change, 1 / 255, cv2.CV_16S)
+        cv2.addWeighted(colour[strip], 1, change, 1 / FRACTION, 0, stamped[strip], cv2.CV_8U)
+    return stamped
+
+
+def _enlarge(steps: np.ndarray, width: int, height: int) -> np.ndarray:
+    return cv2.resize(steps, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
 def shrink(picture: Picture, mask: Pixels | None, side: int) -> tuple[Picture, Pixels | None]:
