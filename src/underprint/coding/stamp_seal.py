@@ -8,7 +8,7 @@ import numpy as np
 
 from underprint.arrays import Bits, Floats
 from underprint.coding import stamp_code
-from underprint.coding.keys import keystream, stretch, subkey
+from underprint.coding.keys import stretch, subkey
 
 TAG_BYTES = 5
 STEP = 8  # messages are padded to a multiple of this many bytes
@@ -60,5 +60,6 @@ def _tag(message: bytes, key: bytes) -> bytes:
 
 
 def _cipher(data: bytes, tag: bytes, key: bytes) -> bytes:
-    stream = keystream(key, f"stamp text {tag.hex()}", len(data))
+    # Not `keystream`: setting up a cipher for each candidate takes as long as the decoding.
+    stream = hmac.digest(subkey(key, "stamp text"), tag, "sha512")[: len(data)]
     return (int.from_bytes(data) ^ int.from_bytes(stream)).to_bytes(len(data))
