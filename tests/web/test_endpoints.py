@@ -108,7 +108,7 @@ def test_a_refusal_names_its_field(client, samples, job, pictures, form, field):
 @pytest.fixture(scope="module")
 def samples(cat, encoded):
     photo, tiny = cat[:160, :160], encoded(cat[:4, :4])
-    header = b"IHDR" + struct.pack(">II", 12_000, 12_000) + tiny[24:29]
+    header = b"IHDR" + struct.pack(">II", 16_000, 16_000) + tiny[24:29]
     return {
         "photo": encoded(photo),
         "tiny": tiny,

@@ -14,7 +14,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 import underprint as up
-from underprint.web import admission
+from underprint.pictures import load
+from underprint.web import admission, uploads
 from underprint.web.app import create_app
 
 FORM = {"Content-Type": "multipart/form-data; boundary=b"}
@@ -95,16 +96,35 @@ def test_an_oversized_upload_is_refused_before_any_of_it_is_sent(server):
     connection = begin_upload(server, {"Content-Length": admission.UPLOAD_LIMIT + 1})
     answer = connection.getresponse()
     assert answer.status == 413
-    assert b"over 250 MB" in answer.read()
+    assert b"over 1000 MB" in answer.read()
     connection.close()
 
 
-def test_an_endless_upload_is_refused_at_the_limit(server):
-    connection = begin_upload(server, {"Transfer-Encoding": "chunked"})
-    for chunk in [PART, *[bytes(10**6)] * (admission.UPLOAD_LIMIT // 10**6)]:
-        connection.send(b"%x\r\n%b\r\n" % (len(chunk), chunk))
-    assert connection.getresponse().status == 413
-    connection.close()
+def test_an_upload_that_states_no_length_is_refused_at_the_limit(monkeypatch):
+    monkeypatch.setattr(admission, "UPLOAD_LIMIT", 1000)
+    client = TestClient(create_app(), base_url="http://localhost")
+    answer = client.post("/api/preview", content=iter([PART, bytes(2000)]), headers=FORM)
+    assert "content-length" not in answer.request.headers
+    assert answer.status_code == 413
+
+
+def test_large_pictures_take_turns(monkeypatch, cat, encoded):
+    inside, most = [], []
+
+    def decode(data):
+        inside.append(1)
+        time.sleep(0.05)
+        most.append(len(inside))
+        inside.pop()
+        return load(data)
+
+    monkeypatch.setattr(uploads, "is_large", lambda _: True)
+    monkeypatch.setattr(uploads, "load", decode)
+    files = {"before": encoded(cat[:9, :9]), "after": encoded(cat[:9, :9])}
+    with TestClient(create_app(), "http://localhost") as client, ThreadPoolExecutor(3) as pool:
+        answers = list(pool.map(lambda _: client.post("/api/compare", files=files), range(3)))
+    assert [answer.status_code for answer in answers] == [200] * 3
+    assert most == [1] * 6
 
 
 def test_a_full_queue_says_busy_and_recovers(server, client):

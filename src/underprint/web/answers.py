@@ -1,27 +1,32 @@
 """Files in answers."""
 
 import json
+import secrets
 from base64 import b64encode
+from collections.abc import AsyncIterator
 from pathlib import PurePath
 from typing import Any
 
-from pydantic import BaseModel, Field
+from fastapi import Request
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field, computed_field
 
 from underprint.names import safe_name
 from underprint.pictures import Picture, losses
 from underprint.web.previews import preview
-from underprint.web.problems import blaming
 
 _SUFFIXES = {"jpeg": "jpg", "tiff": "tif"}
+_MULTIPART = "multipart/form-data"
+_PIECE = 1 << 20
 
 
 class Download(BaseModel):
     name: str = Field(description="A plain file name, with no folders or control codes.")
-    base64: str = Field(description="The file's bytes.")
+    data: bytes = Field(exclude=True)
 
-    @classmethod
-    def of(cls, data: bytes, name: str | None, fallback: str) -> "Download":
-        return cls(name=safe_name(name, fallback), base64=b64encode(data).decode())
+    @computed_field(description="The file's bytes.")
+    def base64(self) -> str:
+        return b64encode(self.data).decode()
 
 
 class Output(BaseModel):
@@ -33,12 +38,30 @@ class Output(BaseModel):
 
 def output(picture: Picture, format: str, source: str | None, ending: str) -> Output:
     """`picture` as a file that is named after its `source`, with an `ending` before the suffix."""
-    with blaming("format"):
-        data = picture.encode(format)
     name = f"{PurePath(source or 'picture').stem}{ending}.{_SUFFIXES.get(format, format)}"
     return Output(
-        file=Download.of(data, name, "picture"),
+        file=Download(name=safe_name(name, "picture"), data=picture.encode(format)),
         preview=preview(picture),
         report=json.loads(json.dumps(dict(picture.report), default=lambda number: number.tolist())),
         notes=[*picture.notes, *losses(picture, format)],
     )
+
+
+def deliver(request: Request, answer: BaseModel, file: Download) -> Any:
+    """The `answer` that holds this `file`: in JSON, or as a form if the request accepts only that.
+
+    The page asks for a form, since a large picture in base64 is too long for a browser's strings.
+    """
+    if request.headers.get("accept") != _MULTIPART:
+        return answer
+    boundary = secrets.token_hex()
+    part = f"--{boundary}\r\nContent-Disposition: form-data; name="
+
+    async def body() -> AsyncIterator[str | bytes]:
+        yield f'{part}"answer"\r\n\r\n{answer.model_dump_json(exclude={"file", "base64"})}\r\n'
+        yield f'{part}"name"\r\n\r\n{file.name}\r\n{part}"file"; filename="file"\r\n\r\n'
+        for start in range(0, len(file.data), _PIECE):
+            yield file.data[start : start + _PIECE]
+        yield f"\r\n--{boundary}--\r\n"
+
+    return StreamingResponse(body(), media_type=f"{_MULTIPART}; boundary={boundary}")

@@ -43,13 +43,17 @@ def preview(picture: Picture) -> str:
     return f"data:image/{format};base64,{b64encode(data).decode()}"
 
 
-def shrunk(samples: np.ndarray) -> np.ndarray:
+def shrunk(samples: np.ndarray, halvings: int | None = None) -> np.ndarray:
     """H×W or H×W×C, halved until it fits `LONG_SIDE`: OpenCV is fastest at exactly a half."""
-    while max(samples.shape[:2]) > LONG_SIDE:
+    for _ in range(halvings_to_fit(samples) if halvings is None else halvings):
         height, width = (max(1, side // 2) for side in samples.shape[:2])
         even = samples[: 2 * height, : 2 * width]
         samples = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
     return samples
+
+
+def halvings_to_fit(samples: np.ndarray) -> int:
+    return (max(samples.shape[:2]) // (LONG_SIDE + 1)).bit_length()
 
 
 def page_view(pdf: bytes, number: int) -> View:

@@ -15,7 +15,7 @@ from underprint.stamping.pdf import Source
 MOST_PAGES = 2000
 # What PDFium may take for one step, and on top of that for each pixel stored on the page.
 SECONDS, SECONDS_A_PIXEL = 10, 5e-7
-MEMORY, MEMORY_A_PIXEL = 1 << 30, 24
+MEMORY, MEMORY_A_PIXEL = 512 << 20, 24
 
 
 class Document:

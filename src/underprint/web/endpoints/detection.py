@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field
 
 import underprint as up
 from underprint.web.previews import preview
-from underprint.web.problems import blaming
 from underprint.web.uploads import PictureFile, opened
 
 router = APIRouter()
@@ -26,8 +25,7 @@ class Verdict(BaseModel):
 @router.post("/detect")
 def detect(picture: PictureFile, heatmap: Annotated[bool, Form()] = False) -> Verdict:
     """Look for signs of hidden data. No verdict proves a picture clean."""
-    with blaming("picture"):
-        verdict = up.detect(opened(picture, "picture"), heatmap=heatmap)
+    verdict = up.detect(opened(picture, "picture"), heatmap=heatmap)
     return Verdict(
         suspicious=verdict.suspicious,
         conclusive=verdict.conclusive,

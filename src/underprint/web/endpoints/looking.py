@@ -7,7 +7,6 @@ from fastapi import APIRouter, Form
 from underprint.stamping.pdf import as_pdf
 from underprint.web import comparison
 from underprint.web.previews import View, page_view, view
-from underprint.web.problems import blaming
 from underprint.web.uploads import PictureFile, opened
 
 router = APIRouter()
@@ -26,8 +25,7 @@ def preview_page(picture: PictureFile, page: Annotated[int, Form(ge=1, le=10**6)
     """Draw what `read` takes: a picture, or a page of a PDF."""
     if not as_pdf(picture):
         return preview(picture)
-    with blaming("picture", page="no page "):
-        return page_view(picture, page)
+    return page_view(picture, page)
 
 
 @router.post("/compare")
@@ -36,5 +34,4 @@ def compare(
 ) -> comparison.Comparison:
     """Draw two pictures of one size and their difference; given `x` and `y`, in close-up."""
     centre = None if x is None or y is None else (x, y)
-    with blaming("after"):
-        return comparison.compare(opened(before, "before"), opened(after, "after"), centre)
+    return comparison.compare(opened(before, "before"), opened(after, "after"), centre)

@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field
 
 import underprint as up
 from underprint.api.stamping import nothing_found
+from underprint.errors import InputError
 from underprint.pictures import check_format, format_of, usual_suffix
 from underprint.stamping.pdf import as_pdf
-from underprint.web.answers import Download, Output, output
-from underprint.web.problems import FieldError, blaming
+from underprint.web.answers import Download, Output, deliver, output
 from underprint.web.uploads import Key, Method, PictureFile, opened
 
 router = APIRouter()
@@ -45,6 +45,7 @@ class Scan(BaseModel):
 
 @router.post("/stamp")
 def stamp(
+    request: Request,
     picture: UploadFile,
     message: Annotated[str, Form()],
     medium: Annotated[Literal["screen", "print"], Form()] = "screen",
@@ -61,38 +62,31 @@ def stamp(
 ) -> Output:
     """Stamp a message on a picture."""
     if subject and mask is not None:
-        raise FieldError("mask", "both a mask and the subject are asked for; give one of them")
+        raise InputError(
+            "both a mask and the subject are asked for; give one of them", about="mask"
+        )
     original = opened(picture.file.read(), "picture")
     saved_as = format or format_of("stamped" + usual_suffix(picture.filename or ""))
-    with blaming("format"):
-        check_format(original, saved_as, lossless=False)
-    with blaming(
-        "picture",
-        mask="mask|subject",
-        message="the message|cannot hold|read back",
-        print_size="print size",
-        strength="strength",
-        method="method",
-    ):
-        stamped = up.stamp(
-            original,
-            message,
-            medium=medium,
-            key=key,
-            mask="subject" if subject else None if mask is None else opened(mask, "mask"),
-            strength=strength,
-            method=method,
-            print_size=print_size,
-        )
-    return output(stamped, saved_as, picture.filename, "-stamped")
+    check_format(original, saved_as, lossless=False)
+    stamped = up.stamp(
+        original,
+        message,
+        medium=medium,
+        key=key,
+        mask="subject" if subject else None if mask is None else opened(mask, "mask"),
+        strength=strength,
+        method=method,
+        print_size=print_size,
+    )
+    answer = output(stamped, saved_as, picture.filename, "-stamped")
+    return deliver(request, answer, answer.file)
 
 
 @router.post("/read")
 def read(picture: PictureFile, key: Key = None, method: Method = None) -> Readings:
     """Read every stamp in a picture or a PDF."""
     source = picture if as_pdf(picture) else opened(picture, "picture")
-    with blaming("picture", method="method"):
-        readings = up.read_all(source, key=key, method=method)
+    readings = up.read_all(source, key=key, method=method)
     if not readings:
         raise nothing_found(key)
     return Readings(readings=[Reading.of(found) for found in readings])
@@ -108,16 +102,16 @@ def scan(
 ) -> Scan:
     """Search a camera's frame, pooled with those before it. A scan that has lapsed starts anew."""
     scans = request.app.state.scans
-    with blaming("method"):
-        scanner = scans.take(scan) or up.Scanner(key, method)
+    scanner = scans.take(scan) or up.Scanner(key, method)
     if found := scanner.add(opened(frame, "frame")):
         return Scan(reading=Reading.of(found), scan=None)
     return Scan(reading=None, scan=scans.keep(scanner))
 
 
 @router.post("/proof")
-def proof() -> Download:
+def proof(request: Request) -> Download:
     """Make a PDF of stamps at true sizes, to try a printer and a camera."""
     from underprint.api.proof import proof_sheet
 
-    return Download.of(proof_sheet(), None, "proof-sheet.pdf")
+    file = Download(name="proof-sheet.pdf", data=proof_sheet())
+    return deliver(request, file, file)

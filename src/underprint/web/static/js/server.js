@@ -1,5 +1,6 @@
 // Calls to the server, and files in and out of them.
 
+const MULTIPART = "multipart/form-data";
 const BUSY = 503;
 const RETRY_MS = 1000;
 
@@ -33,8 +34,8 @@ export async function call(endpoint, fields, signal) {
   for (;;) {
     let response, answer;
     try {
-      response = await fetch(`/api/${endpoint}`, { method: "POST", body, signal });
-      answer = await response.json();
+      response = await fetch(`/api/${endpoint}`, { method: "POST", headers: { Accept: MULTIPART }, body, signal });
+      answer = await received(response);
     } catch {
       signal?.throwIfAborted();
       throw new Problem("Underprint is not running; start it again with “underprint serve”");
@@ -50,10 +51,12 @@ export async function bundled(path, name) {
   return new File([await (await fetch(path)).blob()], name);
 }
 
-/** A file from an answer. Its type keeps a browser from ever showing it as a page. */
-export function received({ name, base64 }) {
-  const bytes = Uint8Array.fromBase64?.(base64) ?? Uint8Array.from(atob(base64), (c) => c.charCodeAt(0));
-  return new File([bytes], name, { type: "application/octet-stream" });
+/** An answer, and any `file` in it, whose type keeps a browser from ever showing it as a page. */
+async function received(response) {
+  if (!response.headers.get("Content-Type").startsWith(MULTIPART)) return response.json();
+  const form = await response.formData();
+  const file = new File([form.get("file")], form.get("name"), { type: "application/octet-stream" });
+  return { ...JSON.parse(form.get("answer")), file };
 }
 
 /** A series of calls of which only the newest matters. */

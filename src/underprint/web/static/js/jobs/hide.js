@@ -4,7 +4,7 @@ import { applyConditions, offerMethods } from "../forms.js";
 import { Job } from "../job.js";
 import { Slot } from "../pickers.js";
 import { download, facts, notes } from "../results.js";
-import { Latest, Problem, bundled, call, installed, received } from "../server.js";
+import { Latest, Problem, bundled, call, installed } from "../server.js";
 import { bytesIn, count, fileSize, likeness } from "../words.js";
 import { tryRevealing } from "./reveal.js";
 
@@ -111,8 +111,7 @@ async function hide(signal) {
   const settings = await carrier();
   const answer = await call("hide", { ...settings, ...content, ...lock, ...job.values("strength", "method") }, signal);
 
-  const file = received(answer.file);
-  const { report } = answer;
+  const { file, report } = answer;
   const inside = content.text ?? content.file;
   job.showResult({ title: "Hidden, and read back", final: true },
     facts({

@@ -4,7 +4,7 @@ import { offerMethods } from "../forms.js";
 import { Job } from "../job.js";
 import { outlines } from "../outlines.js";
 import { download, message } from "../results.js";
-import { Latest, call, installed, received } from "../server.js";
+import { Latest, call, installed } from "../server.js";
 import { openJob } from "../tabs.js";
 import { count } from "../words.js";
 
@@ -101,7 +101,7 @@ function setScanning(on) {
 }
 
 async function makeProof(signal) {
-  const file = received(await call("proof", {}, signal));
+  const { file } = await call("proof", {}, signal);
   job.showResult({ title: "Your proof sheet" },
     hint("Print it at 100%, then hold one stamp up to the camera. Each names its own size."),
     download(file));

@@ -2,7 +2,7 @@ import { hint } from "../dom.js";
 import { offerMethods } from "../forms.js";
 import { Job } from "../job.js";
 import { download, facts, message, notes } from "../results.js";
-import { Problem, call, installed, received } from "../server.js";
+import { Problem, call, installed } from "../server.js";
 import { openJob } from "../tabs.js";
 import { fileSize } from "../words.js";
 
@@ -32,7 +32,7 @@ async function reveal(signal) {
   const answer = await call("reveal", { picture, ...job.values("password", "method") }, signal).catch((error) => {
     throw error.nothingFound && method().encrypts ? new Problem(error.message, "password") : error;
   });
-  const file = received(answer.file);
+  const { file } = answer;
   if (answer.text !== null) {
     job.showResult({ title: "A hidden text" },
       message(answer.text, fileSize(file.size)),

@@ -4,7 +4,7 @@ import { button } from "../dom.js";
 import { offerMethods } from "../forms.js";
 import { Job } from "../job.js";
 import { download, facts, notes } from "../results.js";
-import { Problem, call, installed, received } from "../server.js";
+import { Problem, call, installed } from "../server.js";
 import { bytesIn, fileSize, likeness } from "../words.js";
 import { tryReading } from "./read.js";
 
@@ -45,7 +45,7 @@ async function stamp(signal) {
   const mask = area === "brush" ? await brush.mask() : null;
   const answer = await call("stamp", { picture, mask, subject: area === "subject", ...settings }, signal);
 
-  const file = received(answer.file);
+  const { file } = answer;
   job.showResult({ title: "Stamped, and read back", final: true },
     facts({
       Message: settings.message,
