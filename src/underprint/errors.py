@@ -31,7 +31,7 @@ class NothingFound(UnderprintError):
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """Native libraries raise types of their own for it."""
+    """Native libraries raise types of their own for it, or wrap the error that says so."""
     if isinstance(error, MemoryError | UnderprintError):
         return isinstance(error, MemoryError)
-    return re.search(_NO_MEMORY, str(error), re.IGNORECASE) is not None
+    return re.search(_NO_MEMORY, f"{error} {error.__context__}", re.IGNORECASE) is not None

@@ -28,6 +28,16 @@ COMMANDS = {
 
 
 class _LazyGroup(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in COMMANDS or ctx.resilient_parsing:
+            return super().resolve_command(ctx, args)
+        from difflib import get_close_matches
+
+        advice = "".join(f"; try {name}" for name in get_close_matches(args[0], COMMANDS, 1))
+        raise click.UsageError(f"no command is called {args[0]!r}{advice}", ctx)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -19,6 +19,7 @@ from PIL import Image
 
 from underprint.arrays import Pixels
 from underprint.pictures.metadata import Metadata, build_exif
+from underprint.threads import core_count
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 COLOUR_CHUNKS = (b"cICP", b"sRGB", b"gAMA", b"cHRM")
@@ -35,7 +36,7 @@ _DEPTHS = {0: (1, 2, 4, 8, 16), 2: (8, 16), 3: (1, 2, 4, 8), 4: (8, 16), 6: (8, 
 _UP = 2
 _ZLIB_HEADER = b"\x78\x5e"
 _BAND_BYTES = 1 << 18
-_WRITERS = 4
+_MOST_WRITERS = 4
 _INCH = 0.0254
 
 
@@ -131,9 +132,9 @@ def _deflate(rows: Pixels) -> Iterator[bytes]:
         return filtered, compressor.compress(filtered.data) + compressor.flush(ending)
 
     adler, tops = zlib.adler32(b""), range(0, len(rows), step)
-    with ThreadPoolExecutor(_WRITERS) as pool:
+    with ThreadPoolExecutor(min(core_count(), _MOST_WRITERS)) as pool:
         jobs = (pool.submit(compress, top) for top in tops)
-        for top, (filtered, piece) in zip(tops, _results(jobs, _WRITERS), strict=True):
+        for top, (filtered, piece) in zip(tops, _results(jobs, 2 * _MOST_WRITERS), strict=True):
             adler = zlib.adler32(filtered.data, adler)
             opening = _ZLIB_HEADER if top == tops[0] else b""
             yield b"".join([opening, piece, adler.to_bytes(4) if top == tops[-1] else b""])
