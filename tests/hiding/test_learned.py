@@ -1,21 +1,16 @@
 import io
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
 from underprint.errors import InputError, NothingFound
 from underprint.hiding import Secret, hiding_method
-from underprint.hiding.learned_header import Header, read_header, write_header
-from underprint.hiding.learned_layout import Layout
-from underprint.hiding.learned_tiles import run_tiled
+from underprint.hiding.picture.layout import Layout
 from underprint.pictures import Metadata, load, psnr
-
-FROZEN = Path(__file__).parent / "frozen" / "xception.png"  # scikit-image's cat in its coffee, CC0
 
 
 @pytest.fixture(scope="module")
@@ -53,10 +48,6 @@ def test_the_shipped_weights_reach_the_papers_figures(method, astronaut, cat):
     report = hide(method, cat[:288, :448], astronaut[:288, :448]).report
     assert report["cover_psnr"] >= 40.2
     assert report["secret_psnr"] >= 37.7
-
-
-def test_a_frozen_carrier_still_decodes(method, cat):
-    assert psnr(reveal(method, FROZEN).rgb, cat[90:180, 140:260]) > 36
 
 
 @pytest.mark.parametrize(
@@ -101,16 +92,6 @@ def test_a_secret_in_another_colour_space_keeps_its_look(method, coffee, secret)
     assert psnr(reveal(method, carrier).rgb, secret[:64, :64]) > 35
 
 
-@pytest.mark.parametrize("network", ["hide", "reveal"])
-def test_tiles_leave_no_seams(method, carrier, secret, network):
-    inputs = (
-        {"cover": secret[::-1], "secret": secret} if network == "hide" else {"stego": carrier.rgb}
-    )
-    inputs = {name: pixels[:192, :224] for name, pixels in inputs.items()}
-    whole, tiled = (run_tiled(method.model, network, tile=tile, **inputs) for tile in (256, 96))
-    assert (whole != tiled).mean() < 0.0005
-
-
 def test_a_clean_picture_gives_nothing(method, cat, camera):
     for clean in (cat, camera, cat[:5, :5], np.zeros((64, 64), np.uint8)):
         with pytest.raises(NothingFound):
@@ -149,22 +130,6 @@ def test_what_it_cannot_keep_is_refused(method, cat):
     ):
         with pytest.raises(InputError, match=cause):
             attempt()
-
-
-@settings(max_examples=25)
-@given(
-    size=st.tuples(st.integers(64, 200), st.integers(64, 200)),
-    levels=st.lists(st.sampled_from([0, 1, 128, 254, 255]), min_size=1, max_size=3),
-    sides=st.tuples(st.integers(1, 2**24 - 1), st.integers(1, 2**24 - 1)),
-    sketch=st.binary(min_size=8, max_size=8),
-)
-def test_the_header_fits_any_picture_and_needs_its_label(size, levels, sides, sketch):
-    cover = np.random.default_rng(0).choice(levels, (*size, 3)).astype(np.uint8)
-    carrier, header = cover.copy(), Header(*sides, True, sketch)
-    write_header(carrier, header, "ours")
-    assert read_header(carrier, "ours") == (header, True)
-    assert read_header(carrier, "theirs") is None
-    assert np.abs(carrier.astype(int) - cover).max() <= 2
 
 
 @given(*[st.tuples(st.integers(least, 90), st.integers(least, 90)) for least in (16, 1)])

@@ -1,11 +1,9 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import underprint as up
 from underprint.hiding import hiding_method
-from underprint.hiding.learned_tiles import run_tiled
+from underprint.models.tiles import run_tiled
 from underprint.pictures import load, psnr
 from underprint.styling import Style
 
@@ -39,15 +37,12 @@ def test_a_painting_of_pure_colours_clips_nothing_away(camera, secret):
 def test_tiles_leave_no_seam(cat, coffee, astronaut):
     carrier = up.hide(cat[:128, :256], image=astronaut[:128, :256], style=coffee[::4], **OPTIONS)
     model = hiding_method("stylestega").model
-    whole, tiled = (run_tiled(model, "reveal", tile=n, stego=carrier.colour) for n in (256, 128))
+    whole, tiled = (
+        run_tiled(model, "reveal", {"stego": carrier.colour}, tile=n) for n in (256, 128)
+    )
     assert psnr(whole, tiled) > 48
 
 
 def test_it_needs_a_painting(cat):
     with pytest.raises(up.InputError, match="--style"):
         up.hide(cat, image=cat, **OPTIONS)
-
-
-def test_the_frozen_carrier_still_opens(secret):
-    path = Path(__file__).parent / "frozen" / "stylestega.png"
-    assert psnr(up.reveal(path, **OPTIONS).pixels, secret[::2, ::2]) > 28

@@ -7,10 +7,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from underprint.arrays import Floats, Pixels
+from underprint.threads import map_on_cores
 
 CELL = 16
 MARGIN = 2  # the reach of the residual filters
 _TILE_CELLS = 64  # what is worked on at once stays in the cache
+
+_Span = tuple[slice, tuple[int, int]]  # what is read, and what is mirrored before and after it
 
 
 def by_cell(colour: Pixels, measure: Callable[[Pixels], Floats]) -> Floats:
@@ -22,20 +25,21 @@ def by_cell(colour: Pixels, measure: Callable[[Pixels], Floats]) -> Floats:
     rows, columns = height // CELL, width // CELL
     across = min(columns, max(math.isqrt(_TILE_CELLS), _TILE_CELLS // rows))
 
-    def spans(cells: int, step: int, length: int) -> Iterator[tuple[slice, tuple[int, int]]]:
+    def spans(cells: int, step: int, length: int) -> Iterator[_Span]:
         for start in range(0, cells, step):
             low, high = CELL * start - MARGIN, CELL * min(start + step, cells) + MARGIN
             yield slice(max(low, 0), high), (max(-low, 0), max(high - length, 0))
 
-    return np.block(
-        [
-            [
-                measure(np.pad(colour[down, along], (above, beside, (0, 0)), "reflect"))
-                for along, beside in spans(columns, across, width)
-            ]
-            for down, above in spans(rows, _TILE_CELLS // across, height)
-        ]
-    )
+    def measure_band(span: _Span) -> Floats:
+        down, above = span
+        tiles = (
+            np.pad(colour[down, along], (above, beside, (0, 0)), "reflect")
+            for along, beside in spans(columns, across, width)
+        )
+        return np.concatenate([measure(tile) for tile in tiles], 2)
+
+    bands = list(spans(rows, _TILE_CELLS // across, height))
+    return np.concatenate(map_on_cores(measure_band, bands), 1)
 
 
 def windows(maps: Floats, least: int) -> Iterator[tuple[int, Floats]]:

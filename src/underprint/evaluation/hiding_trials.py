@@ -19,8 +19,8 @@ from underprint.evaluation.results import Results, Row
 from underprint.evaluation.samples import paintings, pairs
 from underprint.evaluation.study import Study
 from underprint.hiding import HidingMethod, Secret, hiding_method
-from underprint.hiding.learned_layout import Layout
-from underprint.hiding.picture_method import PictureMethod
+from underprint.hiding.picture.layout import Layout
+from underprint.hiding.picture.method import PictureMethod
 from underprint.hiding.registry import styled_method_names
 from underprint.pictures import load, psnr
 from underprint.styling import Style

@@ -29,7 +29,7 @@ def _coded(weights: Path | None, style: Style | None = None) -> HidingMethod:
 
 def _learned(name: str, how: str) -> Callable[[Path | None], HidingMethod]:
     def build(weights: Path | None) -> HidingMethod:
-        from underprint.hiding.learned import LearnedMethod
+        from underprint.hiding.picture.learned import LearnedMethod
 
         return LearnedMethod(name, f"a full-size picture, through {how}; not encrypted", weights)
 
@@ -37,13 +37,13 @@ def _learned(name: str, how: str) -> Callable[[Path | None], HidingMethod]:
 
 
 def _stylestega(weights: Path | None, style: Style | None = None) -> HidingMethod:
-    from underprint.hiding.stylestega import StyleStega
+    from underprint.hiding.picture.stylestega import StyleStega
 
     return StyleStega(weights, style)
 
 
 def _lsb(weights: Path | None) -> HidingMethod:
-    from underprint.hiding.lsb import Lsb
+    from underprint.hiding.picture.lsb import Lsb
 
     if weights is not None:
         raise InputError("the lsb method has no weights; name a learned method with --method")
@@ -83,9 +83,13 @@ def hiding_method(
     Given a `style`, its carriers are painted in it.
     """
     if name not in _FACTORIES:
-        raise InputError(f"no hiding method is called {name!r}; use {', '.join(_FACTORIES)}")
+        raise InputError(
+            f"no hiding method is called {name!r}; use {', '.join(_FACTORIES)}", about="method"
+        )
     if style is None:
         return _FACTORIES[name](weights)
     if name not in _STYLED:
-        raise InputError(f"the {name} method takes no style; use {' or '.join(_STYLED)}")
+        raise InputError(
+            f"the {name} method takes no style; use {' or '.join(_STYLED)}", about="style"
+        )
     return _STYLED[name](weights, style)

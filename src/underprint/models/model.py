@@ -1,20 +1,54 @@
 """Loading a model strictly, once, and running its networks."""
 
 import hashlib
+import math
 import os
 import threading
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from underprint.arrays import Floats
 from underprint.errors import InputError
-from underprint.models.card import Card
+from underprint.models.card import FILE, Card
+from underprint.threads import core_count
 
 SHIPPED = Path(__file__).parent
 
+_KEPT_SAMPLES = 1 << 19  # a pass over a larger input gives its working memory back
+
 _lock = threading.Lock()
 _loaded: dict[Path, "Model"] = {}
+
+
+class Network:
+    """One ONNX graph, ready to run from any number of threads."""
+
+    def __init__(self, graph: bytes, *, for_tiles: bool) -> None:
+        # Unless told before it loads, it keeps an identifier and reports its use to Microsoft.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4  # a failure is raised, and need not be logged too
+        # Spinning burns a core between calls.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.enable_mem_pattern = False  # it would be held beside the first pass's memory
+        options.intra_op_num_threads = 1 if for_tiles else core_count()
+        self._session = onnxruntime.InferenceSession(
+            graph, options, ["CPUExecutionProvider"], enable_fallback=0
+        )
+        # The arena saves each pass the cost of fresh pages, but keeps its peak unless told.
+        self._kept_samples = math.inf if for_tiles else _KEPT_SAMPLES
+        self._releasing = onnxruntime.RunOptions()
+        self._releasing.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+
+    def __call__(self, **inputs: np.ndarray) -> Floats:
+        """The output for its named inputs, which are cast to float32."""
+        feed = {name: np.ascontiguousarray(value, np.float32) for name, value in inputs.items()}
+        is_large = max(value.size for value in feed.values()) > self._kept_samples
+        output = self._session.run(None, feed, self._releasing if is_large else None)[0]
+        return output.copy()  # the original would pin its part of the arena
 
 
 class Model:
@@ -24,48 +58,40 @@ class Model:
         self.card = card
         self._folder = folder
         self._graphs = {Path(file).stem: self._read(file) for file in card.files}
-        self._sessions: dict[str, Any] = {}
+        self._networks: dict[str, Network] = {}
 
-    def run(self, network: str, **inputs: np.ndarray) -> np.ndarray:
-        """The output of one network for its named inputs, which are cast to float32."""
-        return self.run_all(network, **inputs)[0]
-
-    def run_all(self, network: str, **inputs: np.ndarray) -> list[np.ndarray]:
-        """The same for a network with several outputs."""
-        feed = {name: np.ascontiguousarray(value, np.float32) for name, value in inputs.items()}
+    def run(self, network: str, **inputs: np.ndarray) -> Floats:
+        """One pass of a network, on every core."""
         with _lock:
-            if network not in self._sessions:
-                self._sessions[network] = self._open(network)
-        return self._sessions[network].run(None, feed)
+            if network not in self._networks:
+                self._networks[network] = Network(self._graph(network), for_tiles=False)
+        return self._networks[network](**inputs)
+
+    def for_tiles(self, network: str) -> Network:
+        """For many passes, each on one core. Its working memory is freed when it is dropped."""
+        return Network(self._graph(network), for_tiles=True)
+
+    def _graph(self, network: str) -> bytes:
+        if network not in self._graphs:
+            raise InputError(
+                f"the model in {self._folder} has no {network} network; train it again",
+                about="weights",
+            )
+        return self._graphs[network]
 
     def _read(self, file: str) -> bytes:
         path = self._folder / Path(file).name
         try:
             graph = path.read_bytes()
         except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}; copy it again") from error
-        if hashlib.sha256(graph).hexdigest() != self.card.files[file]:
-            raise InputError(f"{path} does not match the hash on its card; copy it again")
-        return graph
-
-    def _open(self, network: str) -> Any:
-        # Unless told before it loads, it keeps an identifier and reports its use to Microsoft.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
-        if network not in self._graphs:
             raise InputError(
-                f"the model in {self._folder} has no {network} network; train it again"
+                f"cannot read {path}: {error.strerror}; copy it again", about="weights"
+            ) from error
+        if hashlib.sha256(graph).hexdigest() != self.card.files[file]:
+            raise InputError(
+                f"{path} does not match the hash on its card; copy it again", about="weights"
             )
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        # Spinning burns a core between calls, and the arena never gives its peak back.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.enable_cpu_mem_arena = False
-        options.intra_op_num_threads = _thread_count()
-        return onnxruntime.InferenceSession(
-            self._graphs[network], options, providers=["CPUExecutionProvider"]
-        )
+        return graph
 
 
 def load_model(name: str, weights: Path | None = None) -> Model:
@@ -73,7 +99,10 @@ def load_model(name: str, weights: Path | None = None) -> Model:
     folder = SHIPPED / name if weights is None else Path(weights)
     card = Card.read(folder)
     if card.name != name:
-        raise InputError(f"{folder} holds a model for {card.name!r}; give one trained for {name!r}")
+        raise InputError(
+            f"{folder} holds a model for {card.name!r}; give one trained for {name!r}",
+            about="weights",
+        )
     key = folder.resolve()
     with _lock:
         # The card changes with the files, so a folder that was trained again is loaded again.
@@ -82,9 +111,6 @@ def load_model(name: str, weights: Path | None = None) -> Model:
         return _loaded[key]
 
 
-def _thread_count() -> int:
-    """ONNX Runtime's own default counts the host's cores, not those this process may use."""
-    setting = os.environ.get("OMP_NUM_THREADS", "")
-    if setting.isdecimal():
-        return int(setting)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
+def shipped_cards() -> dict[Path, Card]:
+    """By folder."""
+    return {path.parent: Card.read(path.parent) for path in sorted(SHIPPED.glob(f"*/{FILE}"))}

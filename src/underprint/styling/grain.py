@@ -8,10 +8,13 @@ import os
 
 import numpy as np
 
-from underprint.arrays import Flags
+from underprint.arrays import Pixels
 from underprint.pictures import Picture
 
 _SHIFTS = np.array([6, 4, 2, 0], np.uint8)
+# Each byte's four pairs of bits, packed so that one look-up fetches them all.
+_PAIRS = (np.arange(256, dtype=np.uint8)[:, None] >> _SHIFTS).view(np.uint32).ravel()
+_PIECE = 1 << 18  # samples, which stay in the cache
 
 
 def grain_size(picture: Picture) -> int:
@@ -23,22 +26,32 @@ def grain_size(picture: Picture) -> int:
 
 def add_grain(painted: Picture, data: bytes) -> Picture:
     """An RGB picture with `grain_size` bytes as its grain."""
-    colour, visible = painted.colour.copy(), _visible(painted)
-    # With room at both ends nothing is clipped, so no sample's noise depends on its value.
-    lowest = colour[visible].clip(1, 253) - 1
+    grainy = _visible(painted).copy()
+    samples = grainy.reshape(-1)
     # One more byte serves the samples, at most three, that are left over.
     stream = np.frombuffer(data + os.urandom(1), np.uint8)
-    pairs = (stream[:, None] >> _SHIFTS).ravel()[: lowest.size].reshape(lowest.shape)
-    colour[visible] = lowest + ((pairs - lowest) & 3)
+    for start in range(0, len(samples), _PIECE):
+        piece = samples[start : start + _PIECE]
+        pairs = _PAIRS[stream[start // 4 : (start + _PIECE) // 4]].view(np.uint8)[: len(piece)]
+        # With room at both ends nothing is clipped, so no sample's noise depends on its value.
+        lowest = piece.clip(1, 253) - 1
+        piece[:] = lowest + ((pairs - lowest) & 3)
+    if painted.alpha is None:
+        return painted.with_colour(grainy)
+    colour = painted.colour.copy()
+    colour[painted.alpha > 0] = grainy
     return painted.with_colour(colour)
 
 
 def read_grain(picture: Picture) -> bytes:
     """The bytes that `add_grain` was given. Any RGB picture spells some."""
-    pairs = picture.colour[_visible(picture)].ravel()[: 4 * grain_size(picture)].reshape(-1, 4) & 3
-    return (pairs[:, 0] << 6 | pairs[:, 1] << 4 | pairs[:, 2] << 2 | pairs[:, 3]).tobytes()
+    fours = _visible(picture).ravel()[: 4 * grain_size(picture)].reshape(-1, 4)
+    data = np.zeros(len(fours), np.uint8)
+    for samples, shift in zip(fours.T, _SHIFTS, strict=True):
+        data |= (samples & 3) << shift
+    return data.tobytes()
 
 
-def _visible(picture: Picture) -> Flags | slice:
+def _visible(picture: Picture) -> Pixels:
     """Editors discard the colour under full transparency, so it has no grain."""
-    return slice(None) if picture.alpha is None else picture.alpha > 0
+    return picture.colour if picture.alpha is None else picture.colour[picture.alpha > 0]

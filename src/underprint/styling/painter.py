@@ -5,8 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from underprint.arrays import Floats, Pixels
+from underprint.arrays import Pixels
 from underprint.models import Model
+from underprint.models.tiles import to_pixels, to_planes
 from underprint.pictures import Picture
 from underprint.styling.strokes import draw_strokes
 
@@ -17,6 +18,7 @@ PAINTING_PIXELS = 560 * 560  # the scale at which the network met paintings in t
 _LEAST_SAMPLE_SIDE, _MAX_SIDE = 16, 8192
 _MULTIPLE = 8
 _MARGIN = 8  # mirrored, painted and cut off, so that the border is painted like the rest
+_STRIP_ROWS = 64
 _KEPT_DETAIL = 0.5  # of the lightness that is too fine for the working size
 
 
@@ -40,16 +42,11 @@ def _run(model: Model, content: Pixels, painting: Pixels) -> Pixels:
     height, width = content.shape[:2]
     sides = [(_MARGIN, _MARGIN + -side % _MULTIPLE) for side in (height, width)]
     padded = np.pad(content, [*sides, (0, 0)], "symmetric")
-    planes = _planes(padded)
+    planes = to_planes(padded)
     if model.card.traits["strokes"]:
         planes += draw_strokes(padded, np.random.default_rng(0))
-    output = model.run("paint", content=planes, painting=_planes(painting))
-    output = output[0, :, _MARGIN : _MARGIN + height, _MARGIN : _MARGIN + width]
-    return np.rint(255 * output).clip(0, 255).transpose(1, 2, 0).astype(np.uint8, order="C")
-
-
-def _planes(pixels: Pixels) -> Floats:
-    return pixels.transpose(2, 0, 1)[None] / np.float32(255)
+    output = model.run("paint", content=planes, painting=to_planes(painting))
+    return to_pixels(output[..., _MARGIN : _MARGIN + height, _MARGIN : _MARGIN + width])
 
 
 def _filled(picture: Picture) -> Pixels:
@@ -74,7 +71,10 @@ def _enlarged(painted: Pixels, content: Pixels, original: Pixels) -> Pixels:
         cv2.cvtColor(content, cv2.COLOR_RGB2GRAY), size, None, 0, 0, cv2.INTER_CUBIC
     )
     fine = cv2.cvtColor(original, cv2.COLOR_RGB2GRAY)
-    detail = cv2.cvtColor(cv2.addWeighted(fine, 1, coarse, -1, 128), cv2.COLOR_GRAY2RGB)
-    large = cv2.resize(painted, size, interpolation=cv2.INTER_CUBIC)
-    cv2.addWeighted(large, 1, detail, _KEPT_DETAIL, -128 * _KEPT_DETAIL, large)
-    return np.asarray(large, np.uint8)
+    detail = cv2.addWeighted(fine, 1, coarse, -1, 128, fine)
+    large = np.asarray(cv2.resize(painted, size, interpolation=cv2.INTER_CUBIC), np.uint8)
+    for top in range(0, len(large), _STRIP_ROWS):
+        rows = large[top : top + _STRIP_ROWS]
+        grey = cv2.cvtColor(detail[top : top + _STRIP_ROWS], cv2.COLOR_GRAY2RGB)
+        cv2.addWeighted(rows, 1, grey, _KEPT_DETAIL, -128 * _KEPT_DETAIL, rows)
+    return large

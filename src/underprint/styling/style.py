@@ -21,15 +21,20 @@ class Style:
 
     def __post_init__(self) -> None:
         if not isinstance(self.strength, Real) or not 0 <= self.strength <= 1:
-            raise InputError(f"the strength is {self.strength!r}; give a number from 0 to 1")
+            raise InputError(
+                f"the strength is {self.strength!r}; give a number from 0 to 1", about="strength"
+            )
         if min(self.painting.colour.shape[:2]) < MIN_PAINTING_SIDE:
             raise InputError(
-                f"the painting has a side of under {MIN_PAINTING_SIDE} pixels; use a larger one"
+                f"the painting has a side of under {MIN_PAINTING_SIDE} pixels; use a larger one",
+                about="style",
             )
         colour, alpha = self.painting.colour, self.painting.alpha
         seen = colour.reshape(-1, colour.shape[2]) if alpha is None else colour[alpha > 0]
         if (seen == seen[:1]).all():
-            raise InputError("the painting is all one colour, or transparent; use another")
+            raise InputError(
+                "the painting is all one colour, or transparent; use another", about="style"
+            )
 
     @staticmethod
     def outline(picture: Picture) -> Picture:

@@ -84,8 +84,8 @@ def start_linear(network: nn.Module) -> None:
             core = nn.init.orthogonal_(torch.empty(inputs, outputs, stride, stride)).transpose(0, 1)
         else:
             core = nn.init.orthogonal_(torch.empty(outputs, inputs, stride, stride))
-        core = torch.cat([core[:, :signed], _paired(core[:, signed:], 1)], 1)
-        core = 0.1 * core if layer is network.head else _paired(core, 0)
+        core = torch.cat([core[:, :signed], paired(core[:, signed:], 1)], 1)
+        core = 0.1 * core if layer is network.head else paired(core, 0)
         centre = slice(first := (weight.shape[2] - 1) // 2, first + stride)
         weight.mul_(0.1)
         weight[: len(core), : core.shape[1], centre, centre] += core
@@ -93,5 +93,6 @@ def start_linear(network: nn.Module) -> None:
             layer.bias.zero_()
 
 
-def _paired(x: Tensor, axis: int) -> Tensor:
+def paired(x: Tensor, axis: int) -> Tensor:
+    """Each channel along `axis`, followed by its negative."""
     return torch.stack([x, -x], axis + 1).flatten(axis, axis + 1)

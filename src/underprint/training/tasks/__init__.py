@@ -1,5 +1,6 @@
 """Tasks: each is one method's forward pass and loss."""
 
+import hashlib
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from underprint.errors import InputError
+from underprint.hiding.picture.header import READER_BYTES
 from underprint.training.data import Crops
 from underprint.training.recipe import Recipe
 
@@ -66,6 +68,14 @@ class Task(nn.Module):
     def traits(self) -> dict[str, Any]:
         """What a caller must know to run the exports; it goes on the card."""
         return {}
+
+
+def picture_traits(revealer: nn.Module, multiple: int, reach: int) -> dict[str, Any]:
+    """A picture method's traits. Its `reader` changes with the revealing weights alone."""
+    digest = hashlib.sha256()
+    for weight in revealer.state_dict().values():
+        digest.update(weight.numpy().tobytes())
+    return {"multiple": multiple, "reach": reach, "reader": digest.digest()[:READER_BYTES].hex()}
 
 
 def build_task(recipe: Recipe) -> Task:

@@ -58,8 +58,14 @@ class HiddenTask(PictureTask):
 class PusnetTask(PictureTask):
     """One `network` hides, reveals and denoises. It exports a graph for each."""
 
-    def __init__(self, network: dict[str, Any], denoise_weight: float, **rest: Any) -> None:
+    def __init__(
+        self, network: dict[str, Any], denoise_weight: float, swap_start: bool = False, **rest: Any
+    ) -> None:
         super().__init__(network, network, **rest)
+        if swap_start:
+            if not (self.wiring.bands and network.get("lanes")):
+                raise ValueError("swap_start needs bands and lanes")
+            self.hider.network.shared.start_swapping()
         self.denoise_weight = denoise_weight
         self.denoiser = Denoiser(InRole(self.hider.network.shared, "denoise"), self.wiring, NOISE)
 

@@ -13,8 +13,8 @@ from underprint.detection import histories, simulations
 from underprint.detection.cells import CELL, MARGIN
 from underprint.hiding import hiding_method
 from underprint.hiding.costs import hill_levels
-from underprint.hiding.learned_layout import Layout
-from underprint.hiding.picture_method import PictureMethod
+from underprint.hiding.picture.layout import Layout
+from underprint.hiding.picture.method import PictureMethod
 from underprint.training.data import Crops
 from underprint.training.nets.detector import Detector
 from underprint.training.tasks import Export, Task

@@ -14,7 +14,7 @@ from underprint.training.nets.layers import start_linear
 from underprint.training.nets.shortcut import LinearShortcut
 from underprint.training.nets.stegavision import StegaVisionHiding, StegaVisionReveal
 from underprint.training.nets.xception import XceptionHiding, XceptionReveal
-from underprint.training.tasks import Export, Task
+from underprint.training.tasks import Export, Task, picture_traits
 
 Terms = dict[str, Tensor]
 
@@ -22,7 +22,8 @@ Terms = dict[str, Tensor]
 class PairTask(Task):
     """The loss of any `hider` and `revealer`: the cover's MSE plus a weight times the secret's.
 
-    `log_loss` averages the pictures' errors as logarithms, as PSNR does.
+    `log_loss` averages the pictures' errors as logarithms, as PSNR does. `reach` stands in for
+    how far the networks could see, since trained ones use less and tiles must overlap by it.
     """
 
     hider: Any
@@ -34,16 +35,17 @@ class PairTask(Task):
         span: tuple[float, float] | None = None,
         secret_weight: float = 0.75,
         log_loss: bool = False,
+        reach: int | None = None,
     ) -> None:
         super().__init__()
-        self.crop, self.span = crop, span
+        self.crop, self.span, self.reach = crop, span, reach
         self.secret_weight, self.log_loss = secret_weight, log_loss
 
     def set_grid(self, multiple: int, reach: int) -> None:
         """State what the networks need their sides to be multiples of, and how far they see."""
         if self.crop % multiple:
             raise ValueError(f"crop must be a multiple of {multiple}")
-        self.multiple, self.reach = multiple, reach
+        self.multiple, self.full_reach = multiple, reach
 
     def draw(self, crops: Crops, rng: np.random.Generator, count: int) -> Terms:
         return {name: crops.draw(rng, count, self.crop, self.span) for name in ("cover", "secret")}
@@ -85,7 +87,7 @@ class PairTask(Task):
         }
 
     def traits(self) -> dict[str, Any]:
-        return {"multiple": self.multiple, "reach": self.reach}
+        return picture_traits(self.revealer, self.multiple, self.reach or self.full_reach)
 
 
 class PictureTask(PairTask):

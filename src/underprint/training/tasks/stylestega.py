@@ -17,7 +17,7 @@ from underprint.training.nets.haar import haar, with_colour_detail
 from underprint.training.nets.restormer import Restormer
 from underprint.training.nets.stylestega import Receiver, Sender, saved
 from underprint.training.recipe import Recipe
-from underprint.training.tasks import Export, Task, build_task
+from underprint.training.tasks import Export, Task, build_task, picture_traits
 
 Terms = dict[str, Tensor]
 
@@ -62,7 +62,7 @@ class CodecTask(Task):
         }
 
     def traits(self) -> dict[str, Any]:
-        return {"multiple": self.sender.codec.multiple, "reach": self.sender.codec.reach}
+        return picture_traits(self.receiver, self.sender.codec.multiple, self.sender.codec.reach)
 
     def _distance(self, ours: Tensor, target: Tensor) -> Tensor:
         weight = self.weights["lpips"]
@@ -80,7 +80,8 @@ class StyleStegaTask(CodecTask):
     """Stage 2 trains the restorer (RevStego), 3 the refiner too, and "joint" the codec as well.
 
     `stylizer` is the folder of a model to use in place of the shipped one. With `passes_detail`
-    the cover is painted, and the stego's finest colour bands go round the stylizer.
+    the cover is painted, and the stego's finest colour bands go round the stylizer. `reach` is as
+    for `PairTask`.
     """
 
     def __init__(
@@ -91,6 +92,7 @@ class StyleStegaTask(CodecTask):
         passes_detail: bool = False,
         ablation: str | None = None,
         stylizer: str | None = None,
+        reach: int | None = None,
         **first_stage: Any,
     ) -> None:
         super().__init__(**first_stage)
@@ -98,6 +100,7 @@ class StyleStegaTask(CodecTask):
             if value not in known:
                 raise ValueError(f"{name} must be one of {', '.join(str(k) for k in known if k)}")
         self.stage, self.ablation, self.own_stylizer = stage, ablation, stylizer is not None
+        self.reach = reach
         self.painter = _frozen_stylizer(None if stylizer is None else Path(stylizer))
         self.sender.requires_grad_(stage == "joint")
         self.receiver.passes_detail = passes_detail
@@ -155,9 +158,9 @@ class StyleStegaTask(CodecTask):
 
     def traits(self) -> dict[str, Any]:
         networks = [n for n in (self.receiver.restorer, self.receiver.refiner) if n is not None]
+        reach = self.reach or self.sender.codec.reach + RESTORMER_REACH
         return {
-            "multiple": max(network.multiple for network in networks),
-            "reach": self.sender.codec.reach + RESTORMER_REACH,
+            **picture_traits(self.receiver, max(n.multiple for n in networks), reach),
             "passes_detail": self.receiver.passes_detail,
             **(self.painter.traits() if self.own_stylizer else {}),
         }

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from underprint.arrays import Pixels
 from underprint.errors import InputError
-from underprint.hiding.learned import LearnedMethod
-from underprint.hiding.learned_layout import Layout
-from underprint.hiding.learned_tiles import run_tiled
 from underprint.hiding.method import Secret
+from underprint.hiding.picture.layout import Layout
+from underprint.hiding.picture.learned import LearnedMethod
+from underprint.models.tiles import run_tiled
 from underprint.pictures import Picture
 from underprint.pictures.srgb import in_srgb
 from underprint.styling import Style
@@ -25,7 +25,10 @@ class StyleStega(LearnedMethod):
 
     def hide(self, cover: Picture, secret: Secret, password: str | None) -> Picture:
         if self._style is None:
-            raise InputError(f"the {_NAME} method needs a painting; name one with --style")
+            raise InputError(
+                f"the {_NAME} method needs a painting; name one with --style", about="style"
+            )
+        self.checked_secret(cover, secret, password)  # before the painting's seconds
         sender = _Sender(self._weights, self._style, in_srgb(cover, "the picture")[0].rgb)
         return sender.hide(sender.paint(cover), secret, password)
 
@@ -45,7 +48,6 @@ class _Sender(LearnedMethod):
         if not self.card.traits["passes_detail"]:
             return self.paint(Picture(super().embed(self._unpainted, secret, layout))).colour
         window, sent = layout.window, cover.copy()
-        sent[window] = run_tiled(
-            self.model, "hide", cover=self._unpainted[window], secret=secret, painted=cover[window]
-        )
+        inputs = {"cover": self._unpainted[window], "secret": secret, "painted": cover[window]}
+        run_tiled(self.model, "hide", inputs, out=sent[window])
         return sent

@@ -1,57 +1,29 @@
 """The header of a learned method's carrier, written in the brightness of scattered cells.
 
 Each bit sets the sum of several 4×4 cells to one of two interleaved lattices (dither
-modulation). It is added after the network, so it suits any model. docs/xception.md has the format.
+modulation). It is added after the network, so it suits any model.
 """
 
 import hashlib
 import math
-import zlib
-from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 
 from underprint.arrays import Indices, Pixels
+from underprint.hiding.picture.header import BITS, Header, seal
 
 CELL = 4
 STEP = 96  # in the sum of a cell's 48 samples: two grey levels
-BITS = 168
 MAX_COPIES = 7
 MIN_SIDE = 64
 
-_CHECK_BYTES = 4
 _SPREAD_ORDER = np.array([0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5])  # Bayer's
 
 
-@dataclass(frozen=True)
-class Header:
-    height: int
-    width: int
-    grey: bool
-    sketch: bytes
-    """What `sketch` gives for the secret, to tell later whether it has survived."""
-
-    def pack(self, seal: bytes, label: str) -> bytes:
-        """Its `BITS`, among them the carrier's `seal`. Only the same `label` unpacks them."""
-        body = self.height.to_bytes(3) + self.width.to_bytes(3) + bytes([self.grey])
-        body += self.sketch + seal
-        return body + _check(body, label)
-
-    @classmethod
-    def unpack(cls, data: bytes, label: str) -> "tuple[Header, bytes] | None":
-        """The header and the seal, or None if `data` fails its check."""
-        body, check = data[:-_CHECK_BYTES], data[-_CHECK_BYTES:]
-        if check != _check(body, label):
-            return None
-        height, width = int.from_bytes(body[:3]), int.from_bytes(body[3:6])
-        return cls(height, width, body[6] == 1, body[7:15]), body[15:]
-
-
-def write_header(carrier: Pixels, header: Header, label: str) -> None:
-    """Add the header to an H×W×3 carrier, in place. Only the same `label` reads it."""
+def write_header(carrier: Pixels, header: Header) -> None:
+    """Add the header to an H×W×3 carrier, in place."""
     cells, dither = _cells(carrier)
-    bits = np.unpackbits(np.frombuffer(header.pack(seal(carrier, cells), label), np.uint8))
+    bits = np.unpackbits(np.frombuffer(header.pack(seal(carrier, cells)), np.uint8))
     samples = carrier[cells].reshape(len(dither), CELL * CELL, 3).astype(np.int32)
     target = dither + np.resize(bits, len(dither)) * (STEP // 2)
     # In threes, so that whole pixels move and their colour stays.
@@ -62,7 +34,7 @@ def write_header(carrier: Pixels, header: Header, label: str) -> None:
     carrier[cells] = samples.reshape(-1, CELL, CELL, 3)
 
 
-def read_header(carrier: Pixels, label: str) -> tuple[Header, bool] | None:
+def read_header(carrier: Pixels) -> tuple[Header, bool] | None:
     """The header and whether the carrier is as it was written, or None if there is none."""
     if min(carrier.shape[:2]) < MIN_SIDE:
         return None
@@ -72,35 +44,9 @@ def read_header(carrier: Pixels, label: str) -> tuple[Header, bool] | None:
     # A change of brightness turns every vote alike. Their squares show the turn, up to a sign.
     bits = (votes * np.exp(-0.5j * np.angle((votes**2).sum()))).real < 0
     for data in (np.packbits(bits).tobytes(), np.packbits(~bits).tobytes()):
-        if found := Header.unpack(data, label):
+        if found := Header.unpack(data):
             return found[0], found[1] == seal(carrier, cells)
     return None
-
-
-def sketch(picture: Pixels) -> bytes:
-    """A 4×4 thumbnail in 16 greys."""
-    high, low = (_thumbnail(picture) >> 4).reshape(-1, 2).T
-    return (high << 4 | low).tobytes()
-
-
-def resembles(picture: Pixels, sketched: bytes) -> bool:
-    """Whether most of the picture is as the sketch has it, in proportion to its contrast."""
-    packed = np.frombuffer(sketched, np.uint8)
-    expected = np.stack([packed >> 4, packed & 15], 1).ravel() * 16.0 + 7.5
-    contrast = np.median(np.abs(expected - np.median(expected)))
-    return bool(np.median(np.abs(_thumbnail(picture) - expected)) <= 10 + contrast / 4)
-
-
-def seal(carrier: Pixels, cells: tuple[Indices, ...]) -> bytes:
-    """A short checksum of every sample outside the header's `cells`."""
-    rest = carrier.copy()
-    rest[cells] = 0
-    return zlib.crc32(rest.data).to_bytes(4)[2:]
-
-
-def _thumbnail(picture: Pixels) -> Pixels:
-    small = Image.fromarray(picture).resize((4, 4), Image.Resampling.BOX)
-    return np.asarray(small.convert("L")).ravel()
 
 
 def _cells(carrier: Pixels) -> tuple[tuple[Indices, Indices], Indices]:
@@ -132,7 +78,3 @@ def _steps(room: Indices, count: Indices) -> tuple[Indices, np.ndarray]:
     order = (16 * price + _SPREAD_ORDER[:, None]).reshape(len(room), -1).argsort(1, stable=True)
     taken = (order.argsort(1) < count[:, None]).reshape(price.shape)
     return taken.sum(1), np.where(taken, price, 0).sum((1, 2, 3))
-
-
-def _check(body: bytes, label: str) -> bytes:
-    return hashlib.sha256(label.encode() + body).digest()[:_CHECK_BYTES]

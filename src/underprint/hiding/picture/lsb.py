@@ -3,9 +3,9 @@
 import numpy as np
 
 from underprint.arrays import Indices, Pixels
-from underprint.hiding.learned_header import BITS, Header, seal
-from underprint.hiding.learned_layout import Layout
-from underprint.hiding.picture_method import PictureMethod
+from underprint.hiding.picture.header import BITS, READER_BYTES, Header, seal
+from underprint.hiding.picture.layout import Layout
+from underprint.hiding.picture.method import PictureMethod
 
 
 class Lsb(PictureMethod):
@@ -13,12 +13,12 @@ class Lsb(PictureMethod):
 
     name = "lsb"
     summary = "a full-size picture, in the cover's four low bits (a baseline); not encrypted"
-    # The four bits always return, but cutting off the rest can take a dark secret from its sketch.
-    must_resemble = False
+    reader = bytes(READER_BYTES)
 
     def embed(self, cover: Pixels, secret: Pixels, layout: Layout) -> Pixels:
         stego = cover.copy()
-        stego[layout.window] = cover[layout.window] & 0xF0 | secret >> 4
+        stego[layout.window] &= 0xF0
+        stego[layout.window] |= secret >> 4
         return stego
 
     def extract(self, carrier: Pixels, layout: Layout) -> Pixels:
@@ -26,14 +26,14 @@ class Lsb(PictureMethod):
 
     def write_header(self, stego: Pixels, header: Header) -> None:
         first = _first_samples(stego)
-        data = header.pack(seal(stego, first), self.name)
+        data = header.pack(seal(stego, first))
         stego[first] = stego[first] & 0xFE | np.unpackbits(np.frombuffer(data, np.uint8))
 
     def read_header(self, carrier: Pixels) -> tuple[Header, bool] | None:
         if carrier.size < BITS:
             return None
         first = _first_samples(carrier)
-        found = Header.unpack(np.packbits(carrier[first] & 1).tobytes(), self.name)
+        found = Header.unpack(np.packbits(carrier[first] & 1).tobytes())
         return found and (found[0], found[1] == seal(carrier, first))
 
 

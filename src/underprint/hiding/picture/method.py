@@ -6,11 +6,12 @@ import numpy as np
 
 from underprint.arrays import Pixels
 from underprint.errors import InputError, NothingFound
-from underprint.hiding.learned_header import MIN_SIDE, Header, resembles, sketch
-from underprint.hiding.learned_layout import Layout
 from underprint.hiding.method import Secret
+from underprint.hiding.picture.cells import MIN_SIDE
+from underprint.hiding.picture.damage import refuse_damage
+from underprint.hiding.picture.header import Header, resembles, sketch
+from underprint.hiding.picture.layout import Layout, resized, returned_size
 from underprint.pictures import Guard, Picture, psnr
-from underprint.pictures.decoders import MAX_PIXELS
 from underprint.pictures.srgb import in_srgb
 
 
@@ -19,10 +20,12 @@ class PictureMethod(ABC):
 
     name: str
     summary: str
+    reader: bytes
+    """What its carriers' headers call the weights that reveal them."""
     multiple = 1
     """What the sides of the area that carries the secret must be multiples of."""
-    must_resemble = True
-    """Whether `hide` refuses a secret that reads back unlike its sketch."""
+    refuses_damage = True
+    """Whether `hide` refuses a pair that it would spoil."""
     encrypts = False
     exact = False
 
@@ -42,32 +45,35 @@ class PictureMethod(ABC):
     def read_header(self, carrier: Pixels) -> tuple[Header, bool] | None:
         """The header and whether the carrier is as it was written, or None if there is none."""
 
+    def other_reader(self, reader: bytes) -> "PictureMethod":
+        """This method with the weights that a carrier names in place of its own."""
+        raise NothingFound(
+            "this picture was made by a model that is not installed; "
+            "upgrade Underprint, or name the model's folder with --weights"
+        )
+
     def capacity(self, cover: Picture) -> int:
         return 0
 
     def hide(self, cover: Picture, secret: Secret, password: str | None) -> Picture:
-        self._refuse_password(password)
-        if secret.picture is None:
-            raise InputError(
-                f"the {self.name} method carries only pictures, and not exactly; "
-                "use the coded method for a file or text"
-            )
-        self._check_pair(cover, secret.picture)
-        original, notes = in_srgb(secret.picture, "the secret")
-        height, width = original.colour.shape[:2]
-        layout = self._layout(cover, height, width)
+        given = self.checked_secret(cover, secret, password)
+        original, notes = in_srgb(given, "the secret")
+        pixels = cover.rgb
+        height, width = size = returned_size(original.colour.shape[:2], pixels.shape[:2])
+        layout = Layout.plan(pixels.shape[:2], size, self.multiple)
         fitted = layout.fit(original.rgb)
-        stego = self.embed(cover.rgb, fitted, layout)
-        self.write_header(stego, Header(height, width, original.is_grey, sketch(fitted)))
+        stego = self.embed(pixels, fitted, layout)
+        self.write_header(
+            stego, Header(self.reader, height, width, original.is_grey, sketch(fitted))
+        )
 
         header, _ = self._header(stego)
         extracted = self.extract(stego, layout)
-        if self.must_resemble and not resembles(extracted, header.sketch):
-            raise InputError(
-                "the secret does not read back from this cover; "
-                "choose a photo with softer colours, or use the coded method"
-            )
-        if layout.stored != layout.secret:
+        if self.refuses_damage:
+            window = layout.window
+            refuse_damage(self.name, pixels[window], stego[window], fitted, extracted)
+        del fitted
+        if layout.stored != original.colour.shape[:2]:
             notes.append(
                 f"the secret was shrunk to {layout.stored[1]}×{layout.stored[0]} to fit; "
                 f"it returns at {width}×{height}, with less detail"
@@ -75,8 +81,10 @@ class PictureMethod(ABC):
         if cover.is_grey:
             notes.append(f"the grey cover became RGB, which the {self.name} method needs")
         report = {
-            "cover_psnr": psnr(stego, cover.rgb),
-            "secret_psnr": psnr(_restored(extracted, layout, header), original.colour),
+            "cover_psnr": psnr(stego, pixels),
+            "secret_psnr": psnr(
+                _restored(extracted, layout, header), resized(original.colour, size)
+            ),
         }
         return cover.with_colour(stego, guard=Guard(lossless=True), notes=notes, report=report)
 
@@ -84,8 +92,13 @@ class PictureMethod(ABC):
         self._refuse_password(password)
         pixels = carrier.rgb
         header, intact = self._header(pixels)
-        layout = self._layout(carrier, header.height, header.width)
-        extracted = self.extract(pixels, layout)
+        method = self if header.reader == self.reader else self.other_reader(header.reader)
+        rows, columns = pixels.shape[:2]
+        size = header.height, header.width
+        if min(rows, columns) < method.multiple or size != returned_size(size, (rows, columns)):
+            raise NothingFound("nothing found: this picture's header describes no possible secret")
+        layout = Layout.plan((rows, columns), size, method.multiple)
+        extracted = method.extract(pixels, layout)
         if not intact and not resembles(extracted, header.sketch):
             raise NothingFound(
                 "this picture held a secret, which editing or compression has destroyed; "
@@ -95,28 +108,21 @@ class PictureMethod(ABC):
         picture = Picture(_restored(extracted, layout, header), notes=notes)
         return Secret(picture.encode("png"), kind="picture", picture=picture)
 
-    def _header(self, pixels: Pixels) -> tuple[Header, bool]:
-        found = self.read_header(pixels)
-        if (
-            found is None
-            or not 0 < found[0].height * found[0].width <= MAX_PIXELS
-            or min(pixels.shape[:2]) < self.multiple
-        ):
-            raise NothingFound(
-                f"nothing found: no picture was hidden here by this {self.name} method"
+    def checked_secret(self, cover: Picture, secret: Secret, password: str | None) -> Picture:
+        """The picture to hide, or a refusal before any work."""
+        self._refuse_password(password)
+        if secret.picture is None:
+            raise InputError(
+                f"the {self.name} method carries only pictures, and not exactly; "
+                "use the coded method for a file or text",
+                about="secret",
             )
-        return found
-
-    def _layout(self, cover: Picture, height: int, width: int) -> Layout:
-        rows, columns = cover.colour.shape[:2]
-        return Layout.plan((rows, columns), (height, width), self.multiple)
-
-    def _check_pair(self, cover: Picture, secret: Picture) -> None:
-        for role, picture in (("cover", cover), ("secret", secret)):
+        for role, picture, about in (("cover", cover, None), ("secret", secret.picture, "secret")):
             if not picture.is_opaque:
                 raise InputError(
                     f"the {role} has transparency, which the {self.name} method cannot keep; "
-                    "flatten it, or use the coded method"
+                    "flatten it, or use the coded method",
+                    about=about,
                 )
         least = max(MIN_SIDE, self.multiple)
         if min(cover.colour.shape[:2]) < least:
@@ -124,14 +130,21 @@ class PictureMethod(ABC):
                 f"the cover is too small for the {self.name} method; "
                 f"use one of at least {least}×{least} pixels"
             )
-        if max(secret.colour.shape[:2]) >= 1 << 24:
-            raise InputError("the secret has a side of over 16 million pixels; crop it")
+        return secret.picture
+
+    def _header(self, pixels: Pixels) -> tuple[Header, bool]:
+        if (found := self.read_header(pixels)) is None:
+            raise NothingFound(
+                f"nothing found: no picture was hidden here by the {self.name} method"
+            )
+        return found
 
     def _refuse_password(self, password: str | None) -> None:
         if password is not None:
             raise InputError(
                 f"the {self.name} method cannot encrypt and takes no password; "
-                "go without one, or use the coded method"
+                "go without one, or use the coded method",
+                about="password",
             )
 
 
@@ -139,4 +152,5 @@ def _restored(extracted: Pixels, layout: Layout, header: Header) -> Pixels:
     colour = layout.restore(extracted)
     if not header.grey:
         return colour
-    return ((colour.sum(2, np.uint16, keepdims=True) + 1) // 3).astype(np.uint8)
+    total = np.add(colour[..., :1], colour[..., 1:2], dtype=np.uint16) + colour[..., 2:]
+    return ((total + 1) // 3).astype(np.uint8)
