@@ -18,6 +18,9 @@ KEY = bytes(range(32))
 
 
 class QuickKeyring:
+    def prepare(self, salt):
+        pass
+
     def key(self, salt):
         return hashlib.sha256(salt).digest()
 
@@ -38,10 +41,15 @@ def test_what_is_said_to_fit_in_trits_does(count):
 @given(st.integers(1, 20_000), st.binary(min_size=32, max_size=32))
 def test_a_layout_holds_every_sample_once(count, key):
     layout, values = Layout(count, key), np.arange(count)
-    matrix = layout.deal(values, padding=-1)
+    matrix = layout.deal(values, -1, 0, layout.blocks)
     assert matrix.shape == block_shape(count)
     assert matrix.size - count == (matrix == -1).sum() <= matrix.size / 8
     assert np.array_equal(layout.collect(matrix), values)
+    half = -(-layout.blocks // 2)
+    assert np.array_equal(layout.deal(values, -1, layout.blocks - half, half), matrix[:, -half:])
+    assert np.array_equal(
+        layout.collect(matrix[:, :half]), values * np.isin(values, matrix[:, :half])
+    )
 
 
 def test_the_transform_is_the_kronecker_power():
@@ -50,7 +58,7 @@ def test_the_transform_is_the_kronecker_power():
         kernel = np.kron([[1, 1], [0, 1]], kernel)
     blocks = np.random.default_rng(0).integers(0, 3, (256, 3), np.uint8)
     blocks[:, 0] = 2  # the largest sums
-    assert np.array_equal(syndromes(blocks), kernel @ blocks % 3)
+    assert np.array_equal(syndromes(blocks.copy()), kernel @ blocks % 3)
 
 
 @settings(max_examples=60)
@@ -66,12 +74,32 @@ def test_anything_within_the_room_goes_in_by_allowed_changes(count, clipped, fil
     samples[: int(clipped * count)] = random.choice([0, 255])
     levels = random.integers(0, 64, count, np.uint8)
     costs = Costs(even_costs(samples).classes | levels, cost_table(temper))
-    content = random.bytes(int(fill * payload.room(costs)))
-    changes = payload.conceal(mod3(samples), costs, content, QuickKeyring())
-    stego = samples + np.array([0, 1, -1])[changes]
-    assert stego.min() >= 0
-    assert stego.max() <= 255
-    assert payload.recover(mod3(stego.astype(np.uint8)), QuickKeyring()) == content
+    content = random.bytes(int(fill * payload.room(costs.table, census(costs.classes))))
+    payload.Payload(content, QuickKeyring()).conceal(stego := samples.copy(), costs)
+    assert np.abs(stego.astype(int) - samples).max() == 1
+    assert payload.recover(stego, QuickKeyring()) == content
+
+
+@pytest.mark.parametrize(("size", "width"), [(100, 16), (1000, 33)])
+def test_a_short_message_takes_few_blocks_of_a_long_run(monkeypatch, size, width):
+    monkeypatch.setattr("underprint.coding.layout._LONGEST_BLOCK", 4096)
+    samples = np.random.default_rng(0).integers(0, 256, 33 * 4096 - 7, np.uint8)
+    message, layout = to_trits(samples[:size].tobytes()), Layout(len(samples), KEY)
+    changes = embed(samples, even_costs(samples), message, KEY)
+    assert layout.widths == [16, 33]
+    assert np.flatnonzero(layout.deal(changes, 0, 0, 33).any(axis=0)).tolist() == [*range(width)]
+    reader = Syndromes(mod3(samples) + changes, KEY)
+    reads = (reader.read(len(message), r, w) for w in layout.widths for r in RANKINGS)
+    assert any(np.array_equal(read, message) for read in reads)
+
+
+@given(st.binary(max_size=60))
+def test_trits_are_as_published(data):
+    bits = "".join(f"{byte:08b}" for byte in data)
+    groups = (int(bits[at : at + 19].ljust(19, "0"), 2) for at in range(0, len(bits), 19))
+    assert "".join(map(str, to_trits(data))) == "".join(
+        np.base_repr(g, 3).zfill(12) for g in groups
+    )
 
 
 def test_a_message_that_needs_forbidden_changes_is_declined():

@@ -69,3 +69,11 @@ def test_purposes_get_unrelated_streams():
     assert keys.keystream(KEY, "a", 100)[:40] == keys.keystream(KEY, "a", 40)
     assert keys.keystream(KEY, "a", 40) != keys.keystream(KEY, "b", 40)
     assert sorted(keys.permutation(KEY, "a", 50)) == list(range(50))
+
+
+@given(st.binary(max_size=80), st.integers(0, 100))
+def test_no_stream_opens_by_chance_or_is_read_past_its_end(tail, length):
+    stream = (length ^ int.from_bytes(keys.keystream(KEY, "length", 4))).to_bytes(4) + tail
+    sizes = []
+    assert unseal(lambda size: sizes.append(size) or stream[:size], len(stream), KEY) is None
+    assert max(sizes, default=0) <= len(stream)

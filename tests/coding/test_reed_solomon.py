@@ -35,3 +35,13 @@ def test_too_many_errors_are_noticed():
     data, sent = protected(4000, np.random.default_rng(0))
     sent[: 17 * 6 : 6] = (sent[: 17 * 6 : 6] + 1) % 3
     assert corrected(sent, len(data)) is None
+
+
+@settings(max_examples=40)
+@given(st.integers(300, 9000), st.floats(0, 1), st.integers(0, 2**32))
+def test_any_damage_gives_trits_or_nothing(total, share, seed):
+    random = np.random.default_rng(seed)
+    data, sent = protected(total, random)
+    sent[random.random(total) < share**3] = 2  # which also spells symbols outside the field
+    found = corrected(sent, len(data))
+    assert found is None or np.array_equal(found, data)

@@ -136,18 +136,18 @@ def test_a_photo_hides_a_photo_of_its_size(astronaut, coffee):
     assert report["secret_psnr"] > 43
 
 
-def test_hill_has_no_seams_between_strips(cat, monkeypatch):
+def test_hill_has_no_seams_between_tiles(cat, monkeypatch):
     whole = costs.hill_levels(cat)
-    monkeypatch.setattr(costs, "_STRIP_SAMPLES", 1)
+    monkeypatch.setattr(costs, "_TILE", 37)
     assert np.abs(costs.hill_levels(cat).astype(int) - whole).mean() < 1e-4
 
 
-def test_revealing_loads_neither_numba_nor_opencv():
+def test_revealing_loads_no_compiler_and_no_opencv():
     script = """
 import sys, numpy, underprint
 try:
     underprint.reveal(numpy.zeros((64, 64, 3), "uint8"), password="pw")
 except underprint.NothingFound:
-    print(sorted({"numba", "cv2"} & set(sys.modules)))
+    print(sorted({"numba", "llvmlite", "cv2"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -24,7 +24,8 @@ def test_the_words_follow_the_rate(cat, size, words):
 def test_a_predictable_cover_is_never_called_hard(cat):
     Image.fromarray(cat[:160, :160]).save(file := io.BytesIO(), "JPEG")
     drawing = np.kron(cat[:16, :16], np.ones((10, 10, 1), np.uint8))
-    assert told(file.getvalue()) == told(drawing) != told(cat[:160, :160])
+    assert told(file.getvalue()) == "may be detected: the cover came from JPEG"
+    assert told(drawing) == "may be detected: much of the cover is flat"
 
 
 def test_a_rate_that_is_safe_in_a_small_cover_is_not_in_a_large_one(cat):

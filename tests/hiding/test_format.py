@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import hmac
-import math
+import io
 import struct
 import zlib
 from pathlib import Path
@@ -43,9 +43,14 @@ def test_an_exact_picture_with_alpha(coffee):
     assert np.array_equal(up.reveal(FROZEN / "exact.png", password=PASSWORD).pixels, expected)
 
 
-def test_a_re_encoded_picture(coffee):
-    pixels = up.reveal(FROZEN / "planes.png", password=PASSWORD).pixels
-    assert psnr(pixels, coffee[100:160, 200:280]) > 36
+@pytest.mark.parametrize(
+    ("name", "size", "digest"),
+    [("planes.png", (60, 80), "fc7073635471e2e2"), ("photo.png", (40, 48), "60370849186905f6")],
+)
+def test_pictures_that_travel_as_avif_and_jpeg(coffee, name, size, digest):
+    pixels = up.reveal(FROZEN / name, password=PASSWORD).pixels
+    assert psnr(pixels, coffee[100 : 100 + size[0], 200 : 200 + size[1]]) > 28
+    assert hashlib.sha256(pixels).hexdigest()[:16] == digest
 
 
 def test_a_padded_envelope():
@@ -58,8 +63,15 @@ def test_the_longest_blocks_are_ranked_as_published():
     assert hashlib.sha256(orders).hexdigest()[:16] == "17dedb335fd0a0ce"
 
 
-@pytest.mark.parametrize("name", ["coefficients.jpg", "short-span.jpg", "resaved.jpg"])
-def test_jpeg_carriers(name):
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("rgb.png", "few-blocks.png"),
+        *("coefficients.jpg", "progressive.jpg", "short-span.jpg"),
+        *("resavable.jpg", "resavable.png", "resaved.jpg"),
+    ],
+)
+def test_text_in_each_kind_of_carrier(name):
     assert up.reveal(FROZEN / name, password=PASSWORD).data == TEXT
 
 
@@ -75,64 +87,72 @@ def words(key, purpose, code, count):
     return struct.unpack_from(f"<{count}{code}", chacha.update(bytes(8 * count)))
 
 
-def transform(x):
-    a, b = x[: len(x) // 2], x[len(x) // 2 :]
-    return transform([(p + q) % 3 for p, q in zip(a, b, strict=True)]) + transform(b) if a else x
+def transform(columns):
+    parts = columns[None]
+    while parts.shape[1] > 1:
+        a, b = np.split(parts, 2, axis=1)
+        parts = np.stack([(a + b) % 3, b], axis=1).reshape(-1, *a.shape[1:])
+    return parts[:, 0]
 
 
-def trits(x, key, roots, doubt):
+def syndromes(x, key):
     n = len(x)
     length = next(2**m for m in range(17, -1, -1) if 7 * (-n % 2**m) <= n)
-    blocks = -(-n // length)
-    shuffle, turns = words(key, b"rows", "Q", length), words(key, b"turns", "I", length)
-    matrix = []
-    for r in sorted(range(length), key=shuffle.__getitem__):
-        row = [*x[r * n // length : (r + 1) * n // length], 0]
-        matrix.append([row[(b + turns[r]) % blocks] for b in range(blocks)])
-    columns = [transform(list(column)) for column in zip(*matrix, strict=True)]
-
-    def score(i):
-        z = doubt
-        for bit in range(length.bit_length() - 1):
-            if not i >> bit & 1:
-                z = 1 - math.sqrt(1 - z)
-            elif i >> bit > 1:
-                z = math.sqrt(z)
-            else:
-                root = z
-                for _ in range(roots):
-                    root = math.sqrt(root)
-                z /= root
-        return z
-
-    return [column[i] for i in sorted(range(length), key=score) for column in columns]
+    rows = np.pad(np.array(x, np.uint8), (0, -n % length)).reshape(length, -1)
+    turns = np.array(words(key, b"turns", "I", length))[:, None]
+    rows = np.take_along_axis(rows, (np.arange(rows.shape[1]) + turns) % rows.shape[1], axis=1)
+    return transform(rows[sorted(range(length), key=words(key, b"rows", "Q", length).__getitem__)])
 
 
-def plaintext(x):
+def trits(matrix, width, roots, doubt):
+    i, z = np.arange(len(matrix)), np.full(len(matrix), doubt)
+    for bit in range(len(matrix).bit_length() - 1):
+        root = z
+        for _ in range(roots):
+            root = np.sqrt(root)
+        z = np.select([i >> bit & 1 == 0, i >> bit > 1], [1 - np.sqrt(1 - z), np.sqrt(z)], z / root)
+    return matrix[np.lexsort((i, z)), :width].ravel()
+
+
+def stretched(salt, password=PASSWORD):
+    argon = Argon2id(salt=salt, length=32, iterations=3, lanes=1, memory_cost=65536)
+    return argon.derive(password.encode())
+
+
+def opened(stream, key):
+    mask = struct.pack("<I", *words(key, b"length", "I", 1))
+    length = int.from_bytes(stream[:4]) ^ int.from_bytes(mask)
+    with contextlib.suppress(InvalidTag):
+        aead = ChaCha20Poly1305(subkey(key, b"cipher"))
+        return aead.decrypt(bytes(12), stream[4 : 4 + length], stream[:4])
+    return None
+
+
+def plaintext(x, width=None):
     n = len(x)
     size = min(max(512, 2 ** (n // 128).bit_length()), 4096)
     offsets = words(bytes(32), b"salt", "I", size)
     salted = [x[j * n // size + offsets[j] % (n // size)] for j in range(size)]
-    salt = hashlib.sha256(bytes(trits(salted, bytes(32), 2, 0.5)[:81])).digest()[:16]
-    argon = Argon2id(salt=salt, length=32, iterations=3, lanes=1, memory_cost=65536)
-    key = argon.derive(PASSWORD.encode())
+    salt = trits(syndromes(salted, bytes(32)), None, 2, 0.5)[:81]
+    key = stretched(hashlib.sha256(salt).digest()[:16])
 
+    matrix = syndromes(x, key)
     for ranking in [(3, 0.5), (2, 0.5), (1, 0.5), (1, 1 - 2**-10)]:
-        digits = "".join(map(str, trits(x, key, *ranking)))
+        digits = "".join(map(str, trits(matrix, width, *ranking)[:20_000]))  # enough for these
         groups = (int(digits[at : at + 12], 3) % 2**19 for at in range(0, len(digits) - 11, 12))
         bits = "".join(f"{group:019b}" for group in groups)
         stream = bytes(int(bits[at : at + 8], 2) for at in range(0, len(bits) - 7, 8))
-        mask = struct.pack("<I", *words(key, b"length", "I", 1))
-        length = int.from_bytes(stream[:4]) ^ int.from_bytes(mask)
-        if 17 <= length <= len(stream) - 4:
-            aead = ChaCha20Poly1305(subkey(key, b"cipher"))
-            with contextlib.suppress(InvalidTag):
-                return aead.decrypt(bytes(12), stream[4 : 4 + length], stream[:4])
+        if plain := opened(stream, key):
+            return plain
     return None
 
 
-def text_in(x):
-    plain = plaintext(x)
+def samples(name):
+    return np.asarray(Image.open(FROZEN / name)).ravel()
+
+
+def text_in(x, width=None):
+    plain = plaintext(x, width)
     assert plain[:5] == b"\1\1\1\0\0"
     return zlib.decompress(plain[5:], wbits=-15)
 
@@ -142,6 +162,28 @@ def test_the_page_on_samples():
     x = (pixels[pixels[..., 3] > 0][:, :3].ravel() % 3).tolist()
     name = "naïve.bin".encode()
     assert plaintext(x) == b"\1\0\0" + len(name).to_bytes(2) + name + FILE
+
+
+def test_the_page_on_a_few_blocks():
+    assert text_in(samples("few-blocks.png") % 3, width=16) == TEXT
+
+
+def test_the_page_on_grain():
+    pairs = samples("grain.png") % 4
+    stream = bytes((pairs[: len(pairs) // 4 * 4].reshape(-1, 4) @ [64, 16, 4, 1]).tolist())
+    plain = opened(stream[16:], stretched(stream[:16], "correct horse"))
+    assert plain == b"\1\0\0\0\x09bytes.bin" + bytes(range(256))
+
+
+def test_the_page_on_planes():
+    plain = plaintext(samples("planes.png") % 3)
+    assert plain[:6] == b"\1\2\0\0\0\1"
+    planes = plain[14 + sum(struct.unpack_from(">II", plain, 6)) :]
+    numbers = np.array(struct.unpack_from(">3I9h3i", planes))
+    files = io.BytesIO(zlib.decompress(planes[42:], wbits=-15))
+    p = np.dstack([Image.open(io.BytesIO(files.read(size))).convert("L") for size in numbers[:3]])
+    colour = np.rint((p @ numbers[3:12].reshape(3, 3) + numbers[12:]) / 4096).clip(0, 255)
+    assert np.array_equal(colour, up.reveal(FROZEN / "planes.png", password=PASSWORD).pixels)
 
 
 def test_the_page_on_coefficients():

@@ -1,5 +1,6 @@
 import contextlib
 import io
+import struct
 import zlib
 from dataclasses import replace
 
@@ -10,10 +11,11 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms
 from PIL.ExifTags import Base as Tag
 
+from underprint.coding import deflate
 from underprint.errors import InputError
-from underprint.hiding import Secret, packing
+from underprint.hiding import Secret
 from underprint.hiding.packing import file_capacity, pack, unpack
-from underprint.pictures import Metadata, load, psnr
+from underprint.pictures import Metadata, load, png, psnr
 
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 
@@ -37,7 +39,7 @@ def test_an_unusually_long_name_takes_from_the_capacity():
 
 
 def test_inflation_is_bounded(monkeypatch):
-    monkeypatch.setattr(packing, "MAX_INFLATED_BYTES", 10_000)
+    monkeypatch.setattr(deflate, "MAX_INFLATED_BYTES", 10_000)
     assert len(unpack(pack(Secret(bytes(10_000)), 1000).content).data) == 10_000
     with pytest.raises(InputError, match="too large"):
         pack(Secret(bytes(10_001)), 1000)
@@ -57,6 +59,57 @@ def test_malformed_content_gives_a_secret_or_one_line(picture_content, place, va
     content[place] = value
     with contextlib.suppress(InputError):
         assert isinstance(unpack(bytes(content[:length])), Secret)
+
+
+@pytest.mark.parametrize("start", [b"\3\0", b"\0\2", b"\xff"])
+def test_an_unknown_kind_or_compression_asks_for_an_upgrade(start):
+    with pytest.raises(InputError, match="upgrade"):
+        unpack(start + b"\0\0body")
+
+
+def encoded(pixels, format, **options):
+    Image.fromarray(pixels).save(file := io.BytesIO(), format, **options)
+    return file.getvalue()
+
+
+def crafted(colour, swatch=None, alpha=b"", is_planes=False):
+    swatch = swatch or png.write(np.zeros((1, 1, 3), np.uint8), Metadata())
+    return (
+        b"\2\0\0\0"
+        + struct.pack(">?II", is_planes, len(swatch), len(alpha))
+        + swatch
+        + alpha
+        + colour
+    )
+
+
+def test_crafted_pictures_are_refused(cat):
+    small = cat[:16, :16]
+    good, scans = encoded(small, "PNG"), encoded(small, "JPEG", progressive=True)
+    assert np.array_equal(unpack(crafted(good)).pixels, small)
+    header = b"IHDR" + struct.pack(">II", 60_000, 60_000) + good[24:29]
+    giant = good[:12] + header + zlib.crc32(header).to_bytes(4) + good[33:]
+    last_scan = scans[scans.rindex(b"\xff\xda") : -2]
+    planes = struct.pack(">3I9h3i", *[len(good)] * 3, *[0] * 12) + deflate.deflate(3 * good)
+    for content in (
+        crafted(giant),
+        crafted(good, swatch=giant),
+        crafted(good, alpha=giant),
+        crafted(good, swatch=good),
+        crafted(good, alpha=encoded(cat[:8, :8], "PNG")),
+        crafted(encoded(small, "TIFF")),
+        crafted(planes, is_planes=True),
+        crafted(scans[:-2] + 3000 * last_scan + scans[-2:]),
+        b"\0\0\xff\xff" + 70_000 * b"n",
+    ):
+        with pytest.raises(InputError, match="malformed"):
+            unpack(content)
+
+
+@given(st.binary(max_size=40), st.sampled_from([b"", b"\0\1", b"\1\0\0", b"\2\0\0\0", b"\2\1\0\0"]))
+def test_any_bytes_give_a_secret_or_one_line(tail, start):
+    with contextlib.suppress(InputError):
+        assert isinstance(unpack(start + tail), Secret)
 
 
 @pytest.mark.parametrize("room", [6000, 10**6], ids=["lossy", "exact"])

@@ -43,7 +43,9 @@ def hide(
     The result's `report` has the PSNR, rate and detectability; its `notes` say what was converted.
     """
     if style is None and strength != 1:
-        raise InputError("a strength is that of a style; name a painting, or leave it out")
+        raise InputError(
+            "a strength is that of a style; name a painting, or leave it out", about="strength"
+        )
     styled = None if style is None else Style(load(style), strength)
     picture = load(cover)
     hider = hider_for(picture, format, survive_jpeg, method, weights, styled)
@@ -51,7 +53,8 @@ def hide(
     secret = _secret(image, data, name)
     if secret.picture is None and not hider.exact:
         raise InputError(
-            f"the {hider.name} method hides only pictures; use {DEFAULT_METHOD} for a file or text"
+            f"the {hider.name} method hides only pictures; use {DEFAULT_METHOD} for a file or text",
+            about="secret",
         )
     carrier = hider.hide(picture, secret, password)
     words = detectability(hider, picture, carrier)
@@ -105,7 +108,8 @@ def hider_for(
     if survive_jpeg is not None:
         if not is_plain:
             raise InputError(
-                f"only the {DEFAULT_METHOD} method, without a style, can survive JPEG; use that"
+                f"only the {DEFAULT_METHOD} method, without a style, can survive JPEG; use that",
+                about="survive_jpeg",
             )
         hider = Resavable(survive_jpeg)
     elif is_plain and means_jpeg(format):
@@ -125,16 +129,19 @@ def _check_password(hider: HidingMethod, password: str | None) -> None:
     check_credential(password, "password")
     if password is not None and not hider.encrypts:
         raise InputError(
-            f"the {hider.name} method cannot encrypt; pass password=None to go without"
+            f"the {hider.name} method cannot encrypt; pass password=None to go without",
+            about="password",
         )
 
 
 def _secret(image: PictureLike | None, data: bytes | str | None, name: str | None) -> Secret:
     if (image is None) == (data is None):
-        raise InputError("give exactly one of image= and data=")
+        raise InputError("give exactly one of image= and data=", about="secret")
     if name is not None:
         if not isinstance(name, str):
-            raise InputError(f"the name is of type {type(name).__name__}; pass str or None")
+            raise InputError(
+                f"the name is of type {type(name).__name__}; pass str or None", about="secret"
+            )
         as_bytes(name, "the file's name")
     if image is not None:
         return Secret(name=name, kind="picture", picture=load(image))

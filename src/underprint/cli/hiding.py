@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +13,29 @@ import click
 import underprint as up
 from underprint.cli.batch import Batch, Outcome
 from underprint.cli.credentials import get_password, no_password_option, password_file_option
-from underprint.cli.options import force_option, json_option, weights_option
-from underprint.cli.outputs import check_picture_output, make_folder, means_folder, save_picture
+from underprint.cli.options import (
+    PATH,
+    force_option,
+    json_option,
+    offering,
+    out_option,
+    weights_option,
+)
+from underprint.cli.outputs import (
+    check_picture_output,
+    make_folder,
+    means_folder,
+    save_picture,
+    spare,
+)
 from underprint.errors import InputError
-from underprint.files import check_writable, write_whole
-from underprint.hiding import DEFAULT_METHOD, Secret, hiding_method
+from underprint.files import check_writable, open_input, read_limited, write_whole
+from underprint.hiding import DEFAULT_METHOD, Secret, hiding_method, hiding_method_names
 from underprint.names import safe_name
 
-_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+_ONE_PICTURE = click.Path(dir_okay=False, readable=False, path_type=Path)
 _style_option = click.option(
-    "--style", type=_FILE, metavar="PAINTING", help="Repaint the cover, as `stylize` does."
+    "--style", type=PATH, metavar="PAINTING", help="Repaint the cover, as `stylize` does."
 )
 _survive_option = click.option(
     "--survive-jpeg",
@@ -33,15 +46,19 @@ _survive_option = click.option(
 
 
 @click.command(short_help="Hide a picture, file or text in a picture.")
-@click.argument("cover", type=_FILE)
-@click.option("--image", type=_FILE, metavar="PICTURE", help="A picture; re-encoded if need be.")
-@click.option("--file", type=_FILE, help="A file; comes back exact, with its name.")
+@click.argument("cover", type=_ONE_PICTURE)
+@click.option("--image", type=PATH, metavar="PICTURE", help="A picture; re-encoded if need be.")
+@click.option("--file", type=PATH, help="A file; comes back exact, with its name.")
 @click.option("--text", help="A text; comes back exact.")
-@click.option(
-    "-o", "--out", required=True, metavar="OUT", help="A .png, .jpg, .webp, .tif or .bmp."
-)
+@out_option("A .png, .jpg, .webp, .tif or .bmp.")
 @_survive_option
-@click.option("--method", default=DEFAULT_METHOD, metavar="NAME", help="See `underprint methods`.")
+@click.option(
+    "--method",
+    default=DEFAULT_METHOD,
+    metavar="NAME",
+    shell_complete=offering(hiding_method_names),
+    help="See `underprint methods`.",
+)
 @_style_option
 @click.option("--strength", default=1.0, metavar="X", help="Of the style, from 0 to 1.")
 @weights_option
@@ -81,7 +98,8 @@ def hide(
 
         # Every quick refusal comes before the prompt for a password.
         output = batch.outputs(out, lambda _: ".png" if survive_jpeg is None else ".jpg")[path]
-        format = check_picture_output(output, force=force)
+        spare(output, image, file, style, password_file)
+        format = check_picture_output(output, force=force, original=path)
         picture = load(path)
         styled = None if style is None else Style(load(style), strength)
         hider_for(picture, format, survive_jpeg, method, weights, styled)
@@ -106,9 +124,14 @@ def hide(
 
 
 @click.command(short_help="Get back what is hidden in a picture.")
-@click.argument("picture", type=_FILE)
-@click.option("-o", "--out", metavar="OUT", help="A file, a folder, or - for stdout.")
-@click.option("--method", metavar="NAME", help="Needed only for the learned methods.")
+@click.argument("picture", type=_ONE_PICTURE)
+@out_option("A file, a folder, or - for stdout.", required=False)
+@click.option(
+    "--method",
+    metavar="NAME",
+    shell_complete=offering(hiding_method_names),
+    help="Needed only for the learned methods.",
+)
 @weights_option
 @password_file_option
 @no_password_option
@@ -135,25 +158,26 @@ def reveal(
         from underprint.pictures import load
 
         if out is not None and out != "-" and not means_folder(out):
+            spare(out, path, password_file)
             check_writable(out, force=force)
         carrier = load(path)
         name = method or DEFAULT_METHOD
         password = _password(name, weights, password_file, no_password, confirm=False)
         secret = up.reveal(carrier, password=password, method=method, weights=weights)
-        return _deliver(secret, out, force)
+        return _deliver(secret, out, force, inputs=(path, password_file))
 
     return Batch([picture]).run(job, as_json=as_json)
 
 
 @click.command(short_help="Say how many bytes fit in a picture.")
-@click.argument(
-    "covers",
-    nargs=-1,
-    required=True,
-    type=click.Path(readable=False, path_type=Path),
-    metavar="COVER...",
+@click.argument("covers", nargs=-1, required=True, type=PATH, metavar="COVER...")
+@click.option(
+    "--format",
+    default="png",
+    metavar="FORMAT",
+    shell_complete=offering(lambda: ("png", "jpeg")),
+    help="Of the carrier: png or jpeg.",
 )
-@click.option("--format", default="png", metavar="FORMAT", help="Of the carrier: png or jpeg.")
 @_survive_option
 @_style_option
 @json_option
@@ -187,18 +211,15 @@ def _password(
 
 
 def _read_file(path: Path) -> bytes:
-    from underprint.hiding.packing import MAX_INFLATED_BYTES
+    from underprint.coding.deflate import MAX_INFLATED_BYTES
 
-    too_large = InputError(
-        f"{path} is over the limit of {MAX_INFLATED_BYTES >> 20} MiB; "
-        "split it into parts of the size that `underprint capacity` gives"
-    )
-    if path.stat().st_size > MAX_INFLATED_BYTES:
-        raise too_large
-    with path.open("rb") as file:
-        data = file.read(-1 if path.is_file() else MAX_INFLATED_BYTES + 1)  # pipes have no size
-    if len(data) > MAX_INFLATED_BYTES:
-        raise too_large
+    with open_input(path) as file:
+        data = read_limited(file, MAX_INFLATED_BYTES)
+    if data is None:
+        raise InputError(
+            f"{path} is over the limit of {MAX_INFLATED_BYTES >> 20} MiB; "
+            "split it into parts of the size that `underprint capacity` gives"
+        )
     return data
 
 
@@ -213,7 +234,9 @@ def _figures(report: Mapping[str, Any]) -> str:
     return ", ".join([*figures, report["detectability"]])
 
 
-def _deliver(secret: Secret, out: str | None, force: bool) -> Outcome:
+def _deliver(
+    secret: Secret, out: str | None, force: bool, inputs: Iterable[Path | None]
+) -> Outcome:
     """Print or write the secret. Only its owner can read a file written here."""
     fields: dict[str, Any] = {"kind": secret.kind, "name": secret.name}
     if secret.picture is None:
@@ -234,10 +257,11 @@ def _deliver(secret: Secret, out: str | None, force: bool) -> Outcome:
     if out is None or means_folder(out):
         name = safe_name(secret.name, "revealed.txt" if secret.kind == "text" else "revealed.bin")
         if secret.picture is not None:
-            name = str(Path(name).with_suffix(".png"))
+            name = safe_name(f"{Path(name).stem}.png", name)
         elif secret.name and name != secret.name:
             notes.append(f"the stored name {secret.name!r} is not safe, so it became {name!r}")
         output = make_folder(out or ".") / name
+        spare(output, *inputs)
     else:
         output = Path(out)
     if secret.picture is None:

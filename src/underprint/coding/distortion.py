@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from underprint.arrays import Floats, Trits
+from underprint.coding.chunks import chunks
 
 CLASSES = 256
 FIXED = CLASSES - 1  # the class of samples that must not change
-
-_CHUNK = 1 << 18  # bincount widens its input to 64 bits
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,13 @@ class Costs:
 
 def census(classes: Trits) -> Floats:
     """How many samples each class has: (256,)."""
-    counts = np.zeros(CLASSES)
-    for start in range(0, len(classes), _CHUNK):
-        counts += np.bincount(classes[start : start + _CHUNK], minlength=CLASSES)
-    return counts
+    # Counted in pairs, which is twice as fast.
+    pairs, counts = classes[: len(classes) & ~1].view(np.uint16), np.zeros(CLASSES**2, np.intp)
+    for part in chunks(len(pairs), 2):
+        counts += np.bincount(pairs[part], minlength=CLASSES**2)
+    grid = counts.reshape(CLASSES, CLASSES)
+    odd = np.bincount(classes[2 * len(pairs) :], minlength=CLASSES)
+    return (grid.sum(axis=0) + grid.sum(axis=1) + odd).astype(np.float64)
 
 
 @dataclass(frozen=True)

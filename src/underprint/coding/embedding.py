@@ -1,108 +1,125 @@
 """The embedding code: the cheapest ±1 changes that make samples spell a message.
 
 The reader sees only residues, the samples modulo 3. A change is a trit too: 0, 1 for +1, 2 for −1.
+A short message takes only the first few blocks of a long run, and so little time.
 """
 
 import math
-import os
-from concurrent.futures import ThreadPoolExecutor
-from itertools import repeat
 
 import numpy as np
 
-from underprint.arrays import Floats, Trits
+from underprint.arrays import Floats, Indices, Trits
+from underprint.coding.cancellation import solve
 from underprint.coding.distortion import FIXED, Costs, census, optimum
-from underprint.coding.layout import Layout, block_shape
+from underprint.coding.layout import Layout
 from underprint.coding.ternary_polar import RANKINGS, Ranking, blocking_odds, ranked, syndromes
 from underprint.coding.trits import mod3
+from underprint.threads import map_on_cores
 
-_LANES = 16  # blocks solved together, in 50 MB of odds
-_MAX_THREADS = 4
+_LANES = 8  # blocks solved together, in 25 MB of odds
 _BLOCKING_RISK = 0.01  # that forbidden changes defeat one attempt
 # A real code makes more changes than an ideal one, and does best if told to expect fewer.
 _EXPECTED_SHARE = 0.9
+_SPARSE_TRITS = 128  # in a block: all the blocks would lower the cost by a tenth at most
 
 
 class Syndromes:
-    """What a run of residues says under one key. Any message is a prefix of `read`."""
+    """What a run of samples says under one key. Any message is a prefix of `read`."""
 
-    def __init__(self, residues: Trits, key: bytes) -> None:
-        self._matrix = syndromes(Layout(len(residues), key).deal(residues, padding=0))
+    def __init__(self, samples: Indices, key: bytes) -> None:
+        self._samples, self.layout = samples, Layout(len(samples), key)
+        self._parts: list[Trits] = []
 
-    def read(self, count: int, ranking: Ranking) -> Trits:
-        """The first `count` trits in this ranking, or as many as there are."""
-        length, blocks = self._matrix.shape
-        return self._matrix[ranked(length, ranking)[: -(-count // blocks)]].ravel()[:count]
+    def read(self, count: int, ranking: Ranking, width: int | None = None) -> Trits:
+        """The first `count` trits in this ranking, or as many as there are.
+
+        They are from the first `width` blocks, or from all.
+        """
+        width = width or self.layout.blocks
+        if (done := sum(part.shape[1] for part in self._parts)) < width:
+            self._parts.append(_syndromes(self._samples, self.layout, done, width - done))
+        chosen = ranked(self.layout.length, ranking)[: -(-count // width)]
+        return np.hstack([part[chosen] for part in self._parts])[:, :width].ravel()[:count]
 
 
-def safe_trits(table: Floats, counts: Floats) -> dict[Ranking, int]:
-    """By ranking, the longest message that is very likely to fit around the forbidden changes."""
-    length, blocks = block_shape(int(counts.sum()))
-    open_values = np.isfinite(table).sum(axis=1)
-    one_way = counts[open_values == 2].sum() / (length * blocks)
-    fixed = 1 - counts[open_values > 1].sum() / (length * blocks)
-    risks = blocks * blocking_odds(length, one_way, fixed)
+def safe_trits(length: int, blocks: int, one_way: int, both_ways: int) -> dict[Ranking, int]:
+    """By ranking, the longest message that is very likely to fit around the forbidden changes.
+
+    The blocks have this many samples that may change in one direction, and in both.
+    """
+    size = length * blocks
+    risks = blocks * blocking_odds(length, one_way / size, 1 - (one_way + both_ways) / size)
     return {
         ranking: blocks * int(risks[ranked(length, ranking)].cumsum().searchsorted(_BLOCKING_RISK))
         for ranking in RANKINGS
     }
 
 
+def freedom(table: Floats, counts: Floats) -> tuple[int, int]:
+    """How many samples may change in one direction, and how many in both."""
+    choices = np.isfinite(table).sum(axis=1)
+    return int(counts[choices == 2].sum()), int(counts[choices == 3].sum())
+
+
 def embed(
-    residues: Trits,
+    samples: Indices,
     costs: Costs,
     message: Trits,
     key: bytes,
     rankings: tuple[Ranking, ...] = RANKINGS,
 ) -> Trits | None:
-    """The changes after which `Syndromes.read` gives `message`, in the cheapest of `rankings`.
+    """The changes after which `Syndromes.read` gives `message`, at one of the layout's widths.
 
-    None if they would take a forbidden change. Another key is an independent try.
+    It takes the cheapest of `rankings`. None if that would need a forbidden change; another key
+    is an independent try.
     """
-    counts = census(costs.classes)
-    longest = safe_trits(costs.table, counts)
+    layout = Layout(len(samples), key)
+    sparse = (width for width in layout.widths if len(message) <= _SPARSE_TRITS * width)
+    width = next(sparse, layout.blocks)
+    changes = _syndromes(samples, layout, 0, width)
+    solved = _solve(
+        changes, Costs(layout.deal(costs.classes, FIXED, 0, width), costs.table), message, rankings
+    )
+    return layout.collect(changes) if solved else None
+
+
+def _syndromes(samples: Indices, layout: Layout, first: int, width: int) -> Trits:
+    blocks = layout.deal(samples, 0, first, width)
+    return syndromes(mod3(blocks, out=blocks if blocks.dtype == np.uint8 else None))
+
+
+def _solve(matrix: Trits, costs: Costs, message: Trits, rankings: tuple[Ranking, ...]) -> bool:
+    """Replace the cover's syndromes with the changes. They and the classes are (length, blocks)."""
+    length, blocks = matrix.shape
+    counts = census(costs.classes.ravel())
+    longest = safe_trits(length, blocks, *freedom(costs.table, counts))
     usable = [ranking for ranking in rankings if len(message) <= longest[ranking]]
-    if not usable:
-        return None
     bits = _EXPECTED_SHARE * len(message) * math.log2(3)
     odds = optimum(costs.table, counts, lambda ideal: ideal.bits >= bits).odds.astype(np.float32)
-    layout = Layout(len(residues), key)
-    changes = _solve_blocks(
-        syndromes(layout.deal(residues, padding=0)),
-        Costs(layout.deal(costs.classes, padding=FIXED), costs.table),
-        odds,
-        message,
-        usable,
-    )
-    return None if changes is None else layout.collect(changes)
 
-
-def _solve_blocks(
-    present: Trits, costs: Costs, odds: Floats, message: Trits, rankings: list[Ranking]
-) -> Trits | None:
-    """The syndromes that are `present`, the classes and the result are (length, blocks)."""
-    # Here and not at the top, because readers have no need of numba.
-    from underprint.coding.cancellation import FREE, price, solve
-
-    length, blocks = present.shape
-    rows = np.pad(message, (0, -len(message) % blocks), constant_values=FREE).reshape(-1, blocks)
-
-    def solve_group(first_block: int, ranking: Ranking) -> tuple[float, Trits]:
-        group = slice(first_block, first_block + _LANES)
-        wanted, chosen = rows[:, group], ranked(length, ranking)[: len(rows)]
+    def price(ranking: Ranking, part: Trits) -> float:
+        """Solve for the first few blocks, or for all."""
+        width, chosen = part.shape[1], ranked(length, ranking)[: -(-len(message) // blocks)]
         # The transform is linear, so the changes must have the syndromes that the cover lacks.
-        lacking = mod3(wanted + 3 - present[chosen, group])
-        changes = np.full((length, wanted.shape[1]), FREE, np.uint8)
-        changes[chosen] = np.where(wanted == FREE, FREE, lacking)
-        given = np.append(0, np.count_nonzero(changes != FREE, axis=1).cumsum())
-        classes, scratch = costs.classes[:, group].ravel(), np.empty((3, 2 * changes.size), "f4")
-        solve(changes.ravel(), given, classes, odds, scratch)
-        return price(changes.ravel(), classes, costs.table), changes
+        # Past the end of the message, it lacks nothing.
+        lacking = 3 - part[chosen]
+        whole, rest = divmod(len(message), blocks)
+        lacking[:whole] += message[: whole * blocks].reshape(whole, blocks)[:, :width]
+        lacking[whole:, :rest] += message[whole * blocks :][:width]
+        lacking[whole:, rest:] = 0
+        part[chosen] = mod3(lacking, out=lacking)
+        given = np.bincount(chosen + 1, minlength=length + 1).cumsum()
+        classes = np.ascontiguousarray(costs.classes[:, :width])
 
-    with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
-        trials = dict(zip(rankings, pool.map(solve_group, repeat(0), rankings), strict=True))
-        best = min(rankings, key=lambda ranking: trials[ranking][0])
-        solved = [trials[best], *pool.map(solve_group, range(_LANES, blocks, _LANES), repeat(best))]
-    if any(math.isinf(cost) for cost, _ in solved):
-        return None
-    return np.hstack([changes for _, changes in solved])
+        def solve_group(first: int) -> float:
+            lanes = min(_LANES, width - first)
+            scratch = np.empty(length * lanes, np.uint8), *np.empty((3, 2 * length * lanes), "f4")
+            group = part.ravel()[first:], classes.ravel()[first:], length, lanes, width
+            return solve(*group, given, odds, costs.table, *scratch)
+
+        return sum(map_on_cores(solve_group, range(0, width, _LANES)))
+
+    if len(usable) > 1:
+        trials = map_on_cores(lambda ranking: price(ranking, matrix[:, :_LANES].copy()), usable)
+        usable = [usable[np.argmin(trials)]]
+    return bool(usable) and math.isfinite(price(usable[0], matrix))

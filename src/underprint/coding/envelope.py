@@ -7,6 +7,7 @@ The key comes from the password and a fresh salt, which the carrier holds as it 
 
 import os
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
@@ -29,12 +30,18 @@ class Keyring:
 
     def __init__(self, password: str | None) -> None:
         self._password = _NO_PASSWORD if password is None else password
-        self._keys: dict[bytes, bytes] = {}
+        self._keys: dict[bytes, Future[bytes]] = {}
+
+    def prepare(self, salt: bytes) -> None:
+        """Start on a key, which takes a while, and return at once."""
+        if salt not in self._keys:
+            pool = ThreadPoolExecutor(1)
+            self._keys[salt] = pool.submit(stretch, self._password, salt)
+            pool.shutdown(wait=False)
 
     def key(self, salt: bytes) -> bytes:
-        if salt not in self._keys:
-            self._keys[salt] = stretch(self._password, salt)
-        return self._keys[salt]
+        self.prepare(salt)
+        return self._keys[salt].result()
 
 
 def seal(content: bytes, key: bytes) -> bytes:
@@ -60,8 +67,13 @@ def unseal(read: Callable[[int], bytes], room: int, key: bytes) -> bytes | None:
     except InvalidTag:
         return None
     if plain[0] != _VERSION:
-        raise InputError(f"the payload is in format {plain[0]}; upgrade Underprint to open it")
+        raise too_new(f"is in format {plain[0]}")
     return plain[1:]
+
+
+def too_new(fault: str) -> InputError:
+    """For an envelope that opens, but was written by a later release."""
+    return InputError(f"the password is right, but the secret {fault}; upgrade Underprint")
 
 
 def seal_padded(content: bytes, keyring: Keyring, size: int) -> bytes:

@@ -5,7 +5,7 @@ import unicodedata
 
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
-from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
+from nacl.pwhash import argon2id
 
 from underprint.arrays import Indices
 
@@ -18,8 +18,8 @@ def stretch(password: str, salt: bytes) -> bytes:
     # Keyboards and systems differ in how they compose "é", and bytes of the environment that
     # are not UTF-8 reach Python as lone surrogates.
     text = unicodedata.normalize("NFC", password).encode("utf-8", "surrogatepass")
-    kdf = Argon2id(salt=salt, length=KEY_BYTES, iterations=3, lanes=1, memory_cost=64 * 1024)
-    return kdf.derive(text)
+    # libsodium's takes half the time of OpenSSL's. It always has one lane.
+    return argon2id.kdf(KEY_BYTES, text, salt, opslimit=3, memlimit=64 << 20)
 
 
 def subkey(key: bytes, purpose: str) -> bytes:

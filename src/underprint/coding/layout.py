@@ -3,10 +3,12 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from underprint.arrays import Flags, Indices, Trits
+from underprint.arrays import Indices, Trits
+from underprint.coding.chunks import chunks
 from underprint.coding.keys import keystream, permutation
 
 _LONGEST_BLOCK = 1 << 17
+_FEWEST_BLOCKS, _WIDENING = 16, 4
 
 
 def block_shape(count: int) -> tuple[int, int]:
@@ -20,34 +22,46 @@ def block_shape(count: int) -> tuple[int, int]:
 class Layout:
     """Deals a run of samples into a (length, blocks) matrix, whose columns are the blocks.
 
-    The run is cut into `length` rows; each row is rotated, and the rows are shuffled. So every
+    The run is padded and cut into rows; each row is rotated, and the rows are shuffled. So every
     block takes one sample from each small stretch of the run and meets the same mix of costs, and
     dealing is a matter of copying rows.
     """
 
     def __init__(self, count: int, key: bytes) -> None:
         self.length, self.blocks = block_shape(count)
-        self._row_sizes = np.diff(np.arange(self.length + 1) * count // self.length)
-        self._order = permutation(key, "rows", self.length)
+        self.widths = [self.blocks]
+        """How many of the blocks a message may take, ascending."""
+        width = _FEWEST_BLOCKS
+        while 2 * width <= self.blocks:
+            self.widths.insert(-1, width)
+            width *= _WIDENING
+
+        self._count, self._places = count, np.empty(self.length, np.intp)
+        self._places[permutation(key, "rows", self.length)] = np.arange(self.length)
         turns = np.frombuffer(keystream(key, "turns", 4 * self.length), "<u4")
         self._turns = turns.astype(np.intp) % self.blocks
 
-    def deal(self, values: Trits, padding: int) -> Trits:
-        """(count,) -> (length, blocks)."""
-        rows = np.full((self.length, self.blocks), padding, values.dtype)
-        rows[self._filled()] = values
-        return _rotated(rows, self._order, self._turns[self._order])
+    def deal(self, values: Indices, padding: int, first: int, width: int) -> Indices:
+        """(count,) -> (length, width): that many blocks, from the `first`."""
+        matrix = np.empty((self.length, width), values.dtype)
+        for rows in chunks(self.length, self.blocks):
+            strip = values[rows.start * self.blocks : rows.stop * self.blocks]
+            if missing := (rows.stop - rows.start) * self.blocks - len(strip):
+                strip = np.pad(strip, (0, missing), constant_values=padding)
+            turns = self._turns[rows] + first
+            matrix[self._places[rows]] = _rotated(strip.reshape(-1, self.blocks), turns, width)
+        return matrix
 
     def collect(self, matrix: Trits) -> Trits:
-        """(length, blocks) -> (count,)."""
-        return _rotated(matrix, np.argsort(self._order), -self._turns % self.blocks)[self._filled()]
+        """(length, width) -> (count,), with zeros for the blocks after these."""
+        values = np.zeros((self.length, self.blocks), matrix.dtype)
+        for rows in chunks(self.length, self.blocks):
+            values[rows, : matrix.shape[1]] = matrix[self._places[rows]]
+            values[rows] = _rotated(values[rows], -self._turns[rows], self.blocks)
+        return values.ravel()[: self._count]
 
-    def _filled(self) -> Flags:
-        filled = np.ones((self.length, self.blocks), bool)
-        filled[:, -1] = self._row_sizes == self.blocks
-        return filled
 
-
-def _rotated(matrix: Trits, rows: Indices, turns: Indices) -> Trits:
-    """The chosen rows, each rotated to the left."""
-    return sliding_window_view(np.hstack([matrix, matrix]), matrix.shape[1], axis=1)[rows, turns]
+def _rotated(rows: Indices, turns: Indices, width: int) -> Indices:
+    """The first `width` items of each row, once it is rotated to the left."""
+    windows = sliding_window_view(np.hstack([rows, rows[:, :width]]), width, axis=1)
+    return windows[np.arange(len(rows)), turns % rows.shape[1]]

@@ -32,14 +32,13 @@ RANKINGS = (FOR_EVEN_COSTS, FOR_MIXED_COSTS, FOR_UNEVEN_COSTS, FOR_FULL_COVERS)
 
 
 def syndromes(blocks: Trits) -> Trits:
-    """The polar transform of each column: (length, blocks) -> (length, blocks)."""
-    result = blocks.copy()
+    """The polar transform of each column, in place: (length, blocks) -> (length, blocks)."""
     for stage in range(len(blocks).bit_length() - 1):
-        halves = result.reshape(1 << stage, 2, -1)
+        halves = blocks.reshape(1 << stage, 2, -1)
         halves[:, 0] += halves[:, 1]
         if (stage + 1) % _SUMS_IN_A_BYTE == 0:
-            result = mod3(result)
-    return mod3(result)
+            mod3(blocks, out=blocks)
+    return mod3(blocks, out=blocks)
 
 
 @lru_cache(maxsize=32)

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from underprint.arrays import Flags, Pixels, Trits
+from underprint.arrays import Flags, Floats, Pixels, Trits
 from underprint.coding import envelope, payload
-from underprint.coding.distortion import Costs, census, optimum
+from underprint.coding.distortion import census, optimum
 from underprint.coding.envelope import Keyring
-from underprint.coding.trits import mod3
 from underprint.errors import InputError, NothingFound, UnderprintError
 from underprint.hiding.costs import even_costs, hill_levels, tempered_costs
 from underprint.hiding.jpeg.run import Run
@@ -28,27 +27,28 @@ class Coded:
     exact = True
 
     def capacity(self, cover: Picture) -> int:
-        return file_capacity(payload.room(even_costs(_visible(cover, cover.colour))))
+        costs = even_costs(_visible(cover, cover.colour))
+        return file_capacity(payload.room(costs.table, census(costs.classes)))
 
     def hide(self, cover: Picture, secret: Secret, password: str | None) -> Picture:
         check_unused(Spectrum(cover))
-        samples = _visible(cover, cover.colour)
+        samples, keyring = _visible(cover, cover.colour).copy(), Keyring(password)
         costs = even_costs(samples)
+        counts = census(costs.classes)
         packed = pack(
-            secret, payload.room(costs), _picture_sizes(costs) if secret.picture else None
+            secret, payload.room(costs.table, counts), _picture_sizes(costs.table, counts)
         )
-        bits = 8 * (len(packed.content) + envelope.OVERHEAD)
-        costs = tempered_costs(costs, _visible(cover, hill_levels(cover.colour)), bits)
+        sealed = payload.Payload(packed.content, keyring)
+        costs = tempered_costs(costs, _visible(cover, hill_levels(cover.colour)), sealed.bits)
+        sealed.conceal(samples, costs)
+        del costs
 
-        keyring = Keyring(password)
-        changes = payload.conceal(mod3(samples), costs, packed.content, keyring)
-        # In uint8, a change of 2 less 3 is −1.
-        colour = _with_visible(cover, samples + changes - 3 * (changes >> 1))
+        colour = _with_visible(cover, samples)
         report = {
             "cover_psnr": psnr(cover.colour, colour),
             **packed.report,
-            "rate": bits * colour.shape[2] / len(samples),
-            "bits_per_sample": bits / len(samples),
+            "rate": sealed.bits * colour.shape[2] / len(samples),
+            "bits_per_sample": sealed.bits / len(samples),
         }
         carrier = cover.with_colour(
             colour, guard=Guard(lossless=True), notes=packed.notes, report=report
@@ -64,8 +64,10 @@ class Coded:
             raise NothingFound(
                 "nothing found in these pixels; for a secret in a JPEG, pass its path or bytes"
             )
+        fault = "it needs a password" if password is None else "the password is wrong"
         raise NothingFound(
-            "nothing found: the password is wrong, nothing is hidden, or the picture was altered"
+            f"nothing found: {fault}, nothing is hidden, or the picture was altered; "
+            "if another method hid it, name that with --method"
         )
 
 
@@ -99,7 +101,7 @@ def check_read_back(found: bytes | Trits | None, hidden: bytes | Trits | None) -
 
 
 def _read_samples(carrier: Picture, keyring: Keyring) -> bytes | None:
-    return payload.recover(mod3(_visible(carrier, carrier.colour)), keyring)
+    return payload.recover(_visible(carrier, carrier.colour), keyring)
 
 
 def _read_grain(carrier: Picture, keyring: Keyring) -> bytes | None:
@@ -108,28 +110,28 @@ def _read_grain(carrier: Picture, keyring: Keyring) -> bytes | None:
 
 def _visible(picture: Picture, values: Pixels) -> Pixels:
     """H×W×C -> a flat run, without the fully transparent pixels, whose colour editors discard."""
-    if picture.alpha is None:
-        return values.ravel()
-    return values.ravel()[_is_visible(picture.alpha, values)]
+    shown = _shown_samples(picture)
+    return values.ravel() if shown is None else values.ravel()[shown]
 
 
 def _with_visible(picture: Picture, samples: Pixels) -> Pixels:
-    if picture.alpha is None:
+    if (shown := _shown_samples(picture)) is None:
         return samples.reshape(picture.colour.shape)
     colour = picture.colour.copy()
-    colour.ravel()[_is_visible(picture.alpha, colour)] = samples
+    colour.ravel()[shown] = samples
     return colour
 
 
-def _is_visible(alpha: Pixels, values: Pixels) -> Flags:
-    return np.repeat(alpha > 0, values.shape[2])
+def _shown_samples(picture: Picture) -> Flags | None:
+    """None if that is all of them."""
+    if picture.alpha is None or picture.alpha.min() > 0:
+        return None
+    return np.dstack([picture.alpha > 0] * picture.colour.shape[2]).ravel()
 
 
-def _picture_sizes(even: Costs) -> tuple[int, int]:
-    counts = census(even.classes)
-
+def _picture_sizes(table: Floats, counts: Floats) -> tuple[int, int]:
     def size(share: float) -> int:
-        ideal = optimum(even.table, counts, lambda ideal: ideal.changes >= share * counts.sum())
+        ideal = optimum(table, counts, lambda ideal: ideal.changes >= share * counts.sum())
         return int(_CODE_EFFICIENCY * ideal.bits / 8) - envelope.OVERHEAD
 
     usual, most = map(size, _PICTURE_SHARES)

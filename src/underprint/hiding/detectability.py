@@ -25,17 +25,17 @@ def detectability(method: HidingMethod, cover: Picture, carrier: Picture) -> str
     # The picture methods were all caught, and what survives JPEG has a pilot that anyone can read.
     if type(method) is not Coded or (rate := carrier.report["bits_per_sample"]) >= _EASY_RATE:
         return _EASY
-    if _is_predictable(cover):
-        return "may be detected: the cover is flat or in a lossy format"
+    # An analyst might work out the cover's exact samples.
+    if cover.source and (format := identify(cover.source[:SIGNATURE_BYTES])) in _LOSSY:
+        return f"may be detected: the cover came from {format}"
+    if _is_flat(cover):
+        return "may be detected: much of the cover is flat"
     # The square root law: a safe payload grows only with the root of the cover's size.
     if rate * math.sqrt(max(1, cover.colour.size / _MEASURED_SAMPLES)) > _HARD_RATE:
         return "may be detected at this rate"
     return "hard to detect without the cover"
 
 
-def _is_predictable(cover: Picture) -> bool:
-    """Whether an analyst might work out its exact samples, from a lossy format or flat areas."""
-    if cover.source and identify(cover.source[:SIGNATURE_BYTES]) in _LOSSY:
-        return True
+def _is_flat(cover: Picture) -> bool:
     rows = cover.colour[:: max(1, len(cover.colour) // 64)]
     return 2 * int((rows[:, 1:] == rows[:, :-1]).all(2).sum()) > rows[..., 0].size

@@ -23,7 +23,8 @@ class Grain(Coded):
         if password is None:
             raise InputError(
                 "hiding in the grain needs a password, or anyone could tell it from plain grain; "
-                "give one, or leave out the style"
+                "give one, or leave out the style",
+                about="password",
             )
         size, keyring = grain_size(cover), Keyring(password)
         packed = pack(secret, size - PADDED_OVERHEAD)

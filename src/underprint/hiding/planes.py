@@ -14,7 +14,8 @@ import numpy as np
 from PIL import Image
 
 from underprint.arrays import Floats, Pixels
-from underprint.pictures import load
+from underprint.coding.deflate import deflate, inflate
+from underprint.hiding.parts import open_part
 
 _MAX_SIDE, _MAX_PIXELS = 32768, 170_000_000  # that libavif and Pillow will decode
 _FINEST, _COARSEST = 1, 62  # of AV1's quantisers, 0 to 63
@@ -22,6 +23,7 @@ _FINEST, _COARSEST = 1, 62  # of AV1's quantisers, 0 to 63
 _STEPS = np.array(
     [(7 + 4 * q) / 8 if q <= 24 else 13 * math.exp(0.07 * (q - 24)) for q in range(_COARSEST + 1)]
 )
+_UNIT = 4096  # of the colour matrix: so coarse that every sum is exact in a float32
 _MAX_GAIN = 2  # stretching a faint plane further saves no more rounding error
 
 # Quantiser steps are in levels of the picture's samples.
@@ -30,7 +32,7 @@ _SMALL_PICTURE = 500_000  # pixels
 _MAX_ENCODES = 6
 
 _TILES = 2048  # of 8×8 pixels, from which sizes are predicted
-_FILE_OVERHEAD = 300
+_FILE_OVERHEAD = 120
 _STRIP_PIXELS = 1 << 18
 
 
@@ -77,18 +79,16 @@ def encode_planes(colour: Pixels, budget: int, limit: int) -> bytes | None:
 def decode_planes(data: bytes, channels: int) -> Pixels:
     """H×W×channels. Raises ValueError, struct.error or InputError if `data` is malformed."""
     header = _header(channels)
-    numbers = header.unpack_from(data)
-    mix = np.array(numbers[channels:], np.float32).reshape(channels + 1, channels)
-    if not (np.abs(mix) < 1e4).all():
-        raise ValueError("the colour matrix is out of range")
-    ends = header.size + np.cumsum([0, *numbers[:channels]])
-    planes = [load(data[start:end]).colour[..., 0] for start, end in pairwise(ends)]
+    numbers, files = header.unpack_from(data), inflate(data[header.size :])
+    mix = np.array(numbers[channels:], np.float32).reshape(channels + 1, channels) / _UNIT
+    ends = np.cumsum([0, *numbers[:channels]])
+    planes = [open_part(files[start:end], "AVIF").colour[..., 0] for start, end in pairwise(ends)]
     return _mixed(np.dstack(planes), mix[:-1], mix[-1])
 
 
 def _header(channels: int) -> struct.Struct:
     """Each plane's size in bytes, then the matrix and the offset that turn planes into colours."""
-    return struct.Struct(f">{channels}I{channels * (channels + 1)}f")
+    return struct.Struct(f">{channels}I{channels**2}h{channels}i")
 
 
 class _Planes:
@@ -114,8 +114,12 @@ class _Planes:
         gains = np.minimum(self._full_gains, _STEPS[quantisers] / step).astype(np.float32)
         planes = np.moveaxis(_mixed(self._colour, self._axes * gains, -self._low * gains), 2, 0)
         files = [_avif(*pair, speed) for pair in zip(planes, quantisers, strict=True)]
-        mix = np.vstack([(self._axes / gains).T, self._axes @ self._low])
-        return _header(len(files)).pack(*map(len, files), *mix.ravel()) + b"".join(files)
+        matrix = np.rint(_UNIT * (self._axes / gains).T)
+        # The offset makes up for the matrix's rounding, at the middle of each plane.
+        offset = np.rint(_UNIT * self._axes @ (self._low + 128 / gains) - 128 * matrix.sum(axis=0))
+        numbers = map(int, [*map(len, files), *matrix.ravel(), *offset])
+        # The files start alike, which is 5% of a small picture.
+        return _header(len(files)).pack(*numbers) + deflate(b"".join(files))
 
 
 def _avif(plane: Pixels, quantiser: int, speed: int) -> bytes:

@@ -13,6 +13,7 @@ from PIL import Image
 from underprint.arrays import Pixels
 from underprint.errors import InputError
 from underprint.hiding.exact import exact_colour, lossless_file
+from underprint.hiding.parts import open_part
 from underprint.hiding.planes import decode_planes, encode_planes, largest_scale
 from underprint.pictures import Metadata, Picture, load, png, psnr
 
@@ -55,19 +56,30 @@ def fit_picture(picture: Picture, budget: int, limit: int) -> FittedPicture:
         if max(height, width) * scale < _MIN_LONG_SIDE:
             break
         fitted = _resized(picture, max(1, int(width * scale)), max(1, int(height * scale)))
-    raise InputError("the cover is too small to hold this picture; use a larger cover")
+    raise InputError(
+        "the cover is too small to hold this picture; use a larger cover", about="secret"
+    )
 
 
 def open_picture(data: bytes) -> Picture:
     """Raises ValueError, struct.error or InputError on anything but `fit_picture`'s data."""
     is_planes, swatch_size, alpha_size = _HEADER.unpack_from(data)
     alpha_start = _HEADER.size + swatch_size
-    swatch, body = load(data[_HEADER.size : alpha_start]), data[alpha_start + alpha_size :]
+    swatch, body = (
+        open_part(data[_HEADER.size : alpha_start], "PNG"),
+        data[alpha_start + alpha_size :],
+    )
+    if swatch.colour.shape[:2] != (1, 1):
+        raise ValueError("the swatch is not one pixel")
     channels = swatch.colour.shape[2]
-    colour = decode_planes(body, channels) if is_planes else load(body).colour[..., :channels]
+    if is_planes:
+        colour = decode_planes(body, channels)
+    else:
+        colour = open_part(body, "WebP", "PNG", "JPEG").colour[..., :channels]
     alpha = None
     if alpha_size:
-        alpha = load(data[alpha_start : alpha_start + alpha_size]).colour[..., 0].copy()
+        file = data[alpha_start : alpha_start + alpha_size]
+        alpha = open_part(file, "WebP", "PNG").colour[..., 0].copy()
     if colour.shape[2] != channels or (alpha is not None and alpha.shape != colour.shape[:2]):
         raise ValueError("the picture's parts are of different shapes")
     return Picture(np.ascontiguousarray(colour), alpha, swatch.metadata)

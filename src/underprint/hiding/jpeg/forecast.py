@@ -12,7 +12,7 @@ from underprint.arrays import Floats, Pixels
 from underprint.coding import envelope, payload
 from underprint.coding.distortion import CLASSES, FIXED, Costs, Optimum, census, optimum
 from underprint.hiding.jpeg.lattice import LUMA, Lattice, block_pixels
-from underprint.hiding.jpeg.sheet import BAND_COUNTS, PILOT_TRITS, Sheet, Spectrum
+from underprint.hiding.jpeg.sheet import BAND_COUNTS, PILOT_TRITS, Sheet, Spectrum, body_size
 from underprint.pictures import Picture
 
 _LEVELS, _PER_OCTAVE, _OFFSETS = 36, 3, 7
@@ -55,7 +55,7 @@ class Forecast:
             return
         count = min(spectrum.size, _SAMPLE_BLOCKS)
         numbers = np.arange(count) * spectrum.size // count
-        values = spectrum.values(numbers)
+        values = spectrum.values(BAND_COUNTS[-1], numbers)
         weights = clipping_weights(pixels[np.divmod(numbers, pixels.shape[1])])
         for bands in BAND_COUNTS:
             option = _Option(values[:, :bands], weights, Lattice(quality, bands), spectrum.size)
@@ -88,8 +88,8 @@ class _Option:
         self._least_error = _STORING_ERROR + (weights @ rounding @ lattice.steps**2) / (
             64 * len(values)
         )
-        body = np.count_nonzero(Sheet(blocks, len(lattice.bands)).body)
-        self.room = payload.room(Costs(np.zeros(body, np.uint8), _TABLE))
+        body = body_size(blocks, len(lattice.bands))
+        self.room = payload.room(_TABLE, np.bincount([0], [body], CLASSES))
 
     def size_at(self, error: float) -> int:
         size = self._size(self._ideal(lambda ideal: self._error(ideal) >= error))

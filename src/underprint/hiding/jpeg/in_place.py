@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from underprint.coding import envelope, payload
 from underprint.coding.envelope import Keyring
-from underprint.coding.trits import mod3
 from underprint.hiding.coded import Coded, check_read_back, check_unused
 from underprint.hiding.jpeg.run import Run
 from underprint.hiding.jpeg.sheet import Spectrum
-from underprint.hiding.jpeg.uerd import all_limits, limits, most_bits, uerd_costs
+from underprint.hiding.jpeg.uerd import TABLE, limited, most_bits, uerd_costs
 from underprint.hiding.method import Secret
 from underprint.hiding.packing import file_capacity, pack
 from underprint.pictures import Guard, Picture, jpeg, load, psnr
@@ -28,11 +27,11 @@ class InPlace(Coded):
         run, keyring = Run(file), Keyring(password)
         room = _room(run)
         packed = pack(secret, room, (int(_USUAL_PICTURE_SHARE * room), room))
-        bits = 8 * (len(packed.content) + envelope.OVERHEAD)
-        span = next((span for span in run.spans if span >= _SAMPLES_PER_BIT * bits), run.size)
+        sealed = payload.Payload(packed.content, keyring)
+        span = next((n for n in run.spans if n >= _SAMPLES_PER_BIT * sealed.bits), run.size)
         values = run.values(span)
-        costs = uerd_costs(run, limits(values), bits)
-        run.change(payload.conceal(mod3(values), costs, packed.content, keyring, run.spans[0]))
+        sealed.conceal(values, uerd_costs(run, values, sealed.bits), run.spans[0])
+        run.store(values)
 
         data = jpeg.write(file, cover.metadata)
         with ThreadPoolExecutor(1) as pool:
@@ -43,7 +42,7 @@ class InPlace(Coded):
         report = {
             "cover_psnr": quality,
             **packed.report,
-            "rate": bits / cover.colour[..., 0].size,
+            "rate": sealed.bits / cover.colour[..., 0].size,
         }
         # CMYK stays as it is.
         kept = (note for note in cover.notes if file.data != cover.source or "CMYK" not in note)
@@ -57,4 +56,4 @@ def _coefficients(cover: Picture) -> jpeg.Jpeg:
 
 def _room(run: Run) -> int:
     by_error = most_bits(run) // 8 - envelope.OVERHEAD
-    return max(0, min(by_error, payload.room(all_limits(run), run.spans[0])))
+    return max(0, min(by_error, payload.room(TABLE, limited(run))))

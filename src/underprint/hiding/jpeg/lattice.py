@@ -11,7 +11,8 @@ import numpy as np
 from underprint.arrays import Floats, Indices, Pixels
 
 QUALITIES = range(20, 101)
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+# libjpeg's weights. With these, a pixel's sum is exact in a float32, on any machine.
+LUMA = np.array([19595, 38470, 7471], np.float32) / 65536
 
 # Places in zigzag order, by ascending step in the standard luminance table, and those steps.
 # The mean comes late: while it is free, a block can back away from white by any amount.
@@ -43,11 +44,11 @@ def block_pixels(colour: Pixels) -> Pixels:
     return whole.reshape(rows, 8, columns, 8, colour.shape[2]).swapaxes(1, 2)
 
 
-def band_values(blocks: Indices) -> Floats:
+def band_values(blocks: Indices, bands: Indices) -> Floats:
     """(blocks, 8, 8, C) -> (blocks, bands): the luma's coefficients, as an encoder finds them."""
     samples = blocks.reshape(-1, blocks.shape[3]).astype(np.float32)
-    luma = samples if samples.shape[1] == 1 else np.rint(samples @ LUMA)
-    return (luma.reshape(-1, 64) - 128) @ BASIS[BANDS].T
+    luma = samples if samples.shape[1] == 1 else np.floor(samples @ LUMA + 0.5)
+    return (luma.reshape(-1, 64) - 128) @ BASIS[bands].T
 
 
 class Lattice:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from underprint.arrays import Floats, Trits
-from underprint.coding import envelope, payload
 from underprint.coding.envelope import Keyring
+from underprint.coding.payload import Payload
 from underprint.coding.trits import mod3
 from underprint.errors import InputError
 from underprint.hiding.coded import Coded, check_read_back, open_carrier
@@ -17,6 +17,7 @@ from underprint.hiding.method import Secret
 from underprint.hiding.packing import file_capacity, pack
 from underprint.pictures import Guard, Picture, jpeg, load, psnr
 from underprint.pictures.writing import encode_jpeg
+from underprint.threads import map_on_cores
 
 _FULL_PSNR = 35.0  # of the cover, about, at its capacity
 _PICTURE_PSNR, _PICTURE_MARGIN = 36.0, 0.25
@@ -32,11 +33,15 @@ class Resavable(Coded):
 
     def __init__(self, quality: int) -> None:
         if isinstance(quality, bool) or not isinstance(quality, int | np.integer):
-            raise InputError(f"the JPEG quality is {quality!r}; give a whole number, such as 75")
+            raise InputError(
+                f"the JPEG quality is {quality!r}; give a whole number, such as 75",
+                about="survive_jpeg",
+            )
         if quality not in QUALITIES:
             raise InputError(
                 f"cannot survive a JPEG quality of {quality}; "
-                f"give one from {QUALITIES[0]} to {QUALITIES[-1]}"
+                f"give one from {QUALITIES[0]} to {QUALITIES[-1]}",
+                about="survive_jpeg",
             )
         self._quality = int(quality)
 
@@ -51,7 +56,8 @@ class Resavable(Coded):
             size = max(forecast.room(aim), full // 2)
             packed = pack(secret, full, (size, size))
             lattice = forecast.lattice(len(packed.content))
-            data = _embed(cover, lattice, packed.content, len(packed.content) / full, keyring)
+            sealed = Payload(packed.content, keyring)
+            data = _embed(cover, lattice, sealed, len(packed.content) / full)
             carrier = load(data)
             quality = psnr(cover.colour, carrier.colour)
             if quality >= _PICTURE_PSNR or size == full // 2:
@@ -66,7 +72,7 @@ class Resavable(Coded):
         report = {
             "cover_psnr": quality,
             **packed.report,
-            "rate": 8 * (len(packed.content) + envelope.OVERHEAD) / cover.colour[..., 0].size,
+            "rate": sealed.bits / cover.colour[..., 0].size,
             "survives_jpeg": self._quality,
         }
         guard = Guard(lossless=True, jpeg=data)
@@ -74,21 +80,21 @@ class Resavable(Coded):
 
     def _forecast(self, cover: Picture) -> Forecast:
         if not cover.is_opaque:
-            raise InputError("JPEG cannot keep this picture's transparency; flatten it first")
+            raise InputError(
+                "JPEG cannot keep this picture's transparency; flatten it first", about="format"
+            )
         return Forecast(cover, self._quality)
 
 
-def _embed(
-    cover: Picture, lattice: Lattice, content: bytes, fill: float, keyring: Keyring
-) -> bytes:
+def _embed(cover: Picture, lattice: Lattice, sealed: Payload, fill: float) -> bytes:
     """The carrier's file. `fill` is the content's share of the capacity."""
     file = jpeg.read(encode_jpeg(Picture(cover.colour), 100, "4:4:4"))
-    values = Spectrum(cover, file).values()[:, : len(lattice.bands)]
+    values = Spectrum(cover, file).values(len(lattice.bands))
     sheet = Sheet(*values.shape)
     costs = lattice_costs(values, _weights(cover, file, fill), lattice, sheet)
-    present = mod3(lattice.cells(values)).ravel()[sheet.body]
-    body = mod3(present + payload.conceal(present, costs, content, keyring))
-    _write_trits(file, sheet.filled(body, lattice), lattice)
+    cells = lattice.cells(values).ravel()[sheet.body]
+    sealed.conceal(cells, costs)
+    _write_trits(file, sheet.filled(mod3(cells), lattice), lattice)
     return jpeg.write(file, cover.metadata)
 
 
@@ -104,6 +110,9 @@ def _write_trits(file: jpeg.Jpeg, trits: Trits, lattice: Lattice) -> None:
     numbers, whole = np.arange(len(file.blocks)), (file.frame.height // 8, file.frame.width // 8)
     planes = (file.frame.plane(numbers, index) for index in range(len(file.steps)))
     places = np.column_stack([plane[: whole[0], : whole[1]].ravel() for plane in planes])
-    for start in range(0, len(places), _STRIP_BLOCKS):
+
+    def write_strip(start: int) -> None:
         strip = slice(start, start + _STRIP_BLOCKS)
         file.blocks[places[strip]] = settle(file.blocks[places[strip]], trits[strip], lattice)
+
+    map_on_cores(write_strip, range(0, len(places), _STRIP_BLOCKS))

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from underprint.arrays import Floats, Indices, Trits
+from underprint.arrays import Floats, Indices
 from underprint.coding import payload
 from underprint.coding.envelope import Keyring
-from underprint.coding.trits import mod3
 from underprint.pictures.jpeg import Jpeg
 
 _SHORTEST_SPAN = 1 << 20
@@ -49,16 +48,15 @@ class Run:
             values[at] = self.planes[component][..., place].ravel()[: at.stop - at.start]
         return values
 
-    def change(self, changes: Trits) -> None:
-        """Apply the embedding code's changes to the file's coefficients."""
-        for component, place, at in self.stretches(len(changes)):
-            mode, changed = self.planes[component][..., place], np.flatnonzero(changes[at])
-            mode[np.divmod(changed, mode.shape[1])] += 3 - 2 * changes[at][changed].astype(np.int16)
+    def store(self, values: Indices) -> None:
+        """Replace the file's coefficients in a span."""
+        for component, place, at in self.stretches(len(values)):
+            self.planes[component][..., place].flat[: at.stop - at.start] = values[at]
 
     def recover(self, keyring: Keyring, span: int | None = None) -> bytes | None:
         """The content of the envelope that this password opens, in this span or in any."""
         for length in [span] if span else self.spans:
-            content = payload.recover(mod3(self.values(length)), keyring, self.spans[0])
+            content = payload.recover(self.values(length), keyring, self.spans[0])
             if content is not None:
                 return content
         return None

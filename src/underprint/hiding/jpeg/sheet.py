@@ -3,6 +3,8 @@
 A pilot names the lattice. The body is a run for the embedding code, and parity protects it.
 """
 
+from functools import cache
+
 import numpy as np
 
 from underprint.arrays import Floats, Indices, Trits
@@ -18,6 +20,11 @@ PILOT_TRITS = 64
 
 _PILOT_MATCHES = 48  # by chance, for any lattice, in one picture of 10**8
 _STRIP_BLOCKS = 4096
+
+
+def body_size(blocks: int, bands: int) -> int:
+    rest = blocks * bands - PILOT_TRITS
+    return rest - reed_solomon.parity_size(rest)
 
 
 class Sheet:
@@ -56,18 +63,18 @@ class Spectrum:
             self._blocks = jpeg.plane(0)[: jpeg.frame.height // 8, : jpeg.frame.width // 8]
         self.size = self._blocks.shape[0] * self._blocks.shape[1]
 
-    def values(self, numbers: Indices | None = None) -> Floats:
-        """(blocks, bands), of these blocks or of all."""
+    def values(self, count: int, numbers: Indices | None = None) -> Floats:
+        """(blocks, count): the first bands, of these blocks or of all."""
         numbers = np.arange(self.size) if numbers is None else numbers
         strips = np.array_split(numbers, len(numbers) // _STRIP_BLOCKS + 1)
-        columns = self._blocks.shape[1]
-        return np.vstack([self._bands(self._blocks[np.divmod(at, columns)]) for at in strips])
+        places = (np.divmod(strip, self._blocks.shape[1]) for strip in strips)
+        return np.vstack([self._bands(self._blocks[at], count) for at in places])
 
     def lattice(self) -> Lattice | None:
         """The one that the pilot names, if there is a pilot."""
         if self.size < 2 * PILOT_TRITS:
             return None
-        values = self.values(_pilot_blocks(self.size))[:, :1]
+        values = self.values(1, _pilot_blocks(self.size))
         seen = np.array([mod3(Lattice(quality, 1).cells(values)).T for quality in QUALITIES])
         matches = (seen == _pilots()[QUALITIES.start :]).sum(axis=2)
         quality, count = np.unravel_index(matches.argmax(), matches.shape)
@@ -76,14 +83,16 @@ class Spectrum:
 
     def body(self, lattice: Lattice) -> Trits | None:
         """Corrected, or None if the damage is too great."""
-        values = self.values()[:, : len(lattice.bands)]
+        values = self.values(len(lattice.bands))
         if self._steps is None:
             values = lattice.snapped(values)
         trits, sheet = mod3(lattice.cells(values)).ravel(), Sheet(*values.shape)
         return reed_solomon.correct(trits[sheet.body], trits[sheet.parity])
 
-    def _bands(self, blocks: Indices) -> Floats:
-        return band_values(blocks) if self._steps is None else blocks[:, BANDS] * self._steps
+    def _bands(self, blocks: Indices, count: int) -> Floats:
+        if self._steps is None:
+            return band_values(blocks, BANDS[:count])
+        return blocks[:, BANDS[:count]] * self._steps[:count]
 
 
 def _pilot_blocks(blocks: int) -> Indices:
@@ -92,6 +101,7 @@ def _pilot_blocks(blocks: int) -> Indices:
     return numbers * blocks // PILOT_TRITS + numbers**3 % (blocks // PILOT_TRITS)
 
 
+@cache
 def _pilots() -> Trits:
     shape = QUALITIES.stop, len(BAND_COUNTS), PILOT_TRITS
     stream = keystream(bytes(KEY_BYTES), "pilots", int(np.prod(shape)))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from underprint.arrays import Floats, Indices, Trits
-from underprint.coding.distortion import CLASSES, Costs, Optimum, optimum
+from underprint.coding.distortion import CLASSES, Costs, Optimum, census, optimum
 from underprint.hiding.jpeg.run import Run
 
 _LEVELS, _PER_OCTAVE = 85, 4
@@ -21,6 +21,16 @@ _ADAPTIVE_ERROR = 0.73  # of that, since a real code makes more changes
 _BLENDS = np.linspace(0, 1, 9)
 _CODE_EFFICIENCY = 0.9
 _STRIP_ROWS = 16
+
+
+def _table() -> Floats:
+    limit, level = np.divmod(np.arange(CLASSES), _LEVELS)
+    cost = 2 ** (level / _PER_OCTAVE)
+    rise, fall = (np.where(limit & bit, np.inf, cost) for bit in (1, 2))
+    return np.column_stack([np.zeros(CLASSES), rise, fall])
+
+
+TABLE = _table()
 
 
 def calmness(plane: Indices, steps: Indices) -> Trits:
@@ -38,32 +48,25 @@ def calmness(plane: Indices, steps: Indices) -> Trits:
     return np.rint(_PER_OCTAVE * octaves).clip(0, _CALMS - 1).astype(np.uint8)
 
 
-def limits(values: Indices) -> Costs:
-    """Even costs, which say only what is forbidden."""
-    classes = (values >= _LARGEST) * np.uint8(_CANNOT_RISE)
-    classes += (values <= -_LARGEST) * np.uint8(_CANNOT_FALL)
-    return Costs(classes, _table())
-
-
-def all_limits(run: Run) -> Costs:
-    """`limits` of the whole run. Most files have none, and are spared laying it out."""
-    if max(run.jpeg.blocks.max(), -run.jpeg.blocks.min()) < _LARGEST:
-        return Costs(np.zeros(run.size, np.uint8), _table())
-    return limits(run.values(run.size))
+def limited(run: Run) -> Floats:
+    """How many of the run's coefficients have each limit, as a census of classes."""
+    if max(run.jpeg.blocks.max(), -run.jpeg.blocks.min()) < _LARGEST:  # most files
+        return np.bincount([0], [run.size], CLASSES)
+    return census(_limits(run.values(run.size)))
 
 
 def most_bits(run: Run) -> int:
     """The payload at which even the least squared error starts to show."""
     counts = np.repeat([plane[..., 0].size for plane in run.planes], 64).reshape(-1, 64, 1)
     by_class, error = _census(run, _levels(run, blend=1)[..., :1], counts)
-    ideal = optimum(_table(), by_class, lambda ideal: error(ideal) >= 1)
+    ideal = optimum(TABLE, by_class, lambda ideal: error(ideal) >= 1)
     return int(_CODE_EFFICIENCY * ideal.bits)
 
 
-def uerd_costs(run: Run, forbidden: Costs, bits: int) -> Costs:
-    """For the span that `forbidden` covers, as near to UERD as the error that it makes allows."""
+def uerd_costs(run: Run, values: Indices, bits: int) -> Costs:
+    """For the span of these `values`, as near to UERD as the error that it makes allows."""
     calm = [calmness(*pair).ravel() for pair in zip(run.planes, run.jpeg.steps, strict=True)]
-    stretches = list(run.stretches(len(forbidden.classes)))
+    stretches = list(run.stretches(len(values)))
     shares = [np.bincount(blocks, minlength=_CALMS) / len(blocks) for blocks in calm]
     counts = np.zeros((*run.errors.shape, _CALMS))
     for component, place, at in stretches:
@@ -72,13 +75,13 @@ def uerd_costs(run: Run, forbidden: Costs, bits: int) -> Costs:
     for blend in _BLENDS:
         levels = _levels(run, blend)
         by_class, error = _census(run, levels, counts)
-        ideal = optimum(forbidden.table, by_class, lambda ideal: ideal.bits >= bits)
+        ideal = optimum(TABLE, by_class, lambda ideal: ideal.bits >= bits)
         if error(ideal) <= _ADAPTIVE_ERROR:
             break
-    classes = forbidden.classes.copy()
+    classes = _limits(values)
     for component, place, at in stretches:
         classes[at] += levels[component, place].take(calm[component][: at.stop - at.start])
-    return Costs(classes, forbidden.table)
+    return Costs(classes, TABLE)
 
 
 def _census(
@@ -101,8 +104,8 @@ def _levels(run: Run, blend: float) -> Trits:
     return np.rint(levels - levels.min()).clip(max=_LEVELS - 1).astype(np.uint8)
 
 
-def _table() -> Floats:
-    limit, level = np.divmod(np.arange(CLASSES), _LEVELS)
-    cost = 2 ** (level / _PER_OCTAVE)
-    rise, fall = (np.where(limit & bit, np.inf, cost) for bit in (1, 2))
-    return np.column_stack([np.zeros(CLASSES), rise, fall])
+def _limits(values: Indices) -> Trits:
+    """The classes of the lowest cost, which say only what is forbidden."""
+    classes = (values >= _LARGEST) * np.uint8(_CANNOT_RISE)
+    classes += (values <= -_LARGEST) * np.uint8(_CANNOT_FALL)
+    return classes

@@ -27,6 +27,22 @@ class Scan(NamedTuple):
     """The lowest bit that earlier scans gave, 0 if there were none, and the lowest of this one."""
 
 
+class Walk(NamedTuple):
+    """A scan as the inner loops take it."""
+
+    order: Indices
+    """(units, slots): the blocks of each minimum coded unit."""
+    units: int
+    slots: int
+    owners: Indices
+    """(slots,): whose they are, by the component's place in the scan."""
+    earlier: Indices
+    """(slots,): the slot from which each DC is predicted; negative for one of the unit before."""
+    first: int
+    last: int
+    shift: int
+
+
 class Frame:
     """All blocks lie in one array: component by component, row by row, padded to whole units."""
 
@@ -37,6 +53,9 @@ class Frame:
             Component(name, sampling >> 4, sampling & 15, table)
             for name, sampling, table in struct.iter_unpack("BBB", header.body[6:])
         ]
+        factors = {factor for c in self.components for factor in (c.across, c.down)}
+        if not 1 <= len(self.components) <= 4 or not factors <= {1, 2, 3, 4}:
+            raise ValueError("its frame's header is wrong")
         self._across = max(component.across for component in self.components)
         self._down = max(component.down for component in self.components)
         self._units = -(-self.height // (8 * self._down)), -(-self.width // (8 * self._across))
@@ -56,11 +75,7 @@ class Frame:
         columns = -(-self.width * component.across // (8 * self._across))
         return self._padded(blocks, index)[:rows, :columns]
 
-    def order(self, scan: Scan) -> tuple[Indices, Indices]:
-        """The blocks of each unit of a scan, (units, size), and whose they are, (size,).
-
-        The owners are numbered by their place in the scan.
-        """
+    def walk(self, scan: Scan) -> Walk:
         numbers = np.arange(self.blocks)
         if len(scan.components) == 1:
             parts = [self.plane(numbers, scan.components[0]).reshape(-1, 1)]
@@ -73,8 +88,11 @@ class Frame:
                 .reshape(down * across, -1)
                 for index in scan.components
             ]
-        owners = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
-        return np.hstack(parts), owners
+        order, sizes = np.hstack(parts), np.array([part.shape[1] for part in parts])
+        units, slots = order.shape
+        owners, earlier = np.repeat(np.arange(len(parts)), sizes), np.arange(slots) - 1
+        earlier[sizes.cumsum() - sizes] += sizes - slots
+        return Walk(order, units, slots, owners, earlier, scan.first, scan.last, scan.shift)
 
     def _padded(self, blocks: Indices, index: int) -> Indices:
         own = blocks[self._starts[index] : self._starts[index + 1]]

@@ -9,7 +9,7 @@ import numpy as np
 from underprint.arrays import Indices
 from underprint.errors import InputError
 from underprint.pictures.decoders import check_size
-from underprint.pictures.jpeg import huffman, segments
+from underprint.pictures.jpeg import decoding, huffman, segments
 from underprint.pictures.jpeg.frame import Frame, Scan
 from underprint.pictures.jpeg.segments import Segment
 from underprint.pictures.picture import Picture
@@ -155,18 +155,14 @@ def _lookups(scan: Scan, choices: bytes, tables: dict[int, bytes]) -> Indices:
 def _decode(
     frame: Frame, scan: Scan, entropy: bytes, interval: int, lookups: Indices, blocks: Indices
 ) -> None:
-    from underprint.pictures.jpeg import decoding  # numba, which other formats do without
-
-    order, owners = frame.order(scan)
+    walk = frame.walk(scan)
     pieces = _RESTART.split(entropy) if interval else [entropy]
     pieces = [piece.replace(b"\xff\0", b"\xff") for piece in pieces]
     bounds = 8 * np.cumsum([0, *map(len, pieces)])
     padded = b"".join([*pieces, bytes(4 * decoding.SPARE_WORDS)])
     words = np.frombuffer(padded, ">u4", len(padded) // 4).astype(np.uint32)
-    interval = interval or len(order)
-    kernel = decoding.read_refinement if scan.above else decoding.read_first
-    band = scan.first, scan.last, scan.shift
-    if len(pieces) * interval < len(order) or not kernel(
-        words, bounds, interval, lookups, order, owners, band, blocks
-    ):
+    interval = interval or walk.units
+    read_scan = decoding.read_refinement if scan.above else decoding.read_first
+    is_whole = len(pieces) * interval >= walk.units
+    if not (is_whole and read_scan(words, bounds, interval, lookups, *walk, blocks)):
         raise ValueError("its data is cut short or corrupt")

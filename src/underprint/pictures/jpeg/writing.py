@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from underprint.pictures.jpeg import huffman, segments
+from underprint.pictures.jpeg import encoding, huffman, segments
 from underprint.pictures.jpeg.frame import Scan
 from underprint.pictures.jpeg.reading import Jpeg
 from underprint.pictures.jpeg.segments import Segment
@@ -29,25 +29,23 @@ def write(jpeg: Jpeg, metadata: Metadata) -> bytes:
 
 
 def _encode(jpeg: Jpeg, scan: Scan, non_zero: int) -> Iterator[Segment]:
-    from underprint.pictures.jpeg import encoding  # numba, which other formats do without
-
-    order, owners = jpeg.frame.order(scan)
+    walk = jpeg.frame.walk(scan)
     chosen = np.minimum(scan.components, 1)  # a baseline file may have only two of each
-    tokens = np.empty(non_zero + encoding.SPARE_TOKENS * order.size, np.uint32)
-    kernel = encoding.refinement_tokens if scan.above else encoding.first_tokens
-    band = scan.first, scan.last, scan.shift
-    tokens = tokens[: kernel(jpeg.blocks, order, owners, chosen[owners], band, tokens)]
+    walk = walk._replace(owners=chosen[walk.owners])
+    tokens = np.empty(non_zero + encoding.SPARE_TOKENS * walk.order.size, np.uint32)
+    list_tokens = encoding.refinement_tokens if scan.above else encoding.first_tokens
+    size = list_tokens(jpeg.blocks, *walk, tokens)
 
     counts, codes = np.zeros((2, len(_TABLE_NAMES) + 1, 256), np.int64)
-    encoding.tally(tokens, counts.ravel())
+    encoding.tally(tokens, size, counts)
     for number, name in enumerate(_TABLE_NAMES):
         if counts[number].any():
             table = huffman.fitted(counts[number])
             codes[number] = huffman.codes(table)
             yield Segment(segments.HUFFMAN, bytes([name]) + table)
 
-    out = np.empty(4 * len(tokens) + 4, np.uint8)
-    entropy = out[: encoding.spell(tokens, codes.ravel(), out)].tobytes()
+    out = np.empty(4 * size + 4, np.uint8)
+    entropy = out[: encoding.spell(tokens, size, codes, out)].tobytes()
     header = [len(scan.components)]
     for index, table_number in zip(scan.components, chosen, strict=True):
         header += jpeg.frame.components[index].name, 0x11 * table_number
