@@ -9,7 +9,9 @@ from underprint.arrays import Bits, Flags, Floats, Indices
 
 LIST_SIZE, LONG_LIST = 32, 128  # the long one needs a little less signal and much more time
 # 1000 × 2^(j/4), rounded: an index is as reliable as the sum of these over its set bits j.
-POLARISATION_WEIGHTS = np.array([1000, 1189, 1414, 1682, 2000, 2378, 2828, 3364, 4000, 4757])
+POLARISATION_WEIGHTS = np.array(
+    [1000, 1189, 1414, 1682, 2000, 2378, 2828, 3364, 4000, 4757, 5657, 6727]
+)
 LEAF_BITS = 6  # a block with no more data than this is decoded by trying every codeword
 
 Plan: TypeAlias = "Floats | tuple[Plan, Plan]"  # a block's codewords as ±1, or its two halves
@@ -24,7 +26,7 @@ def data_positions(length: int, count: int) -> Flags:
 
 
 def encode(data: Bits, length: int) -> Bits:
-    """The codeword of `length` bits, a power of two up to 1024."""
+    """The codeword of `length` bits, a power of two up to 4096."""
     word = np.zeros(length, np.uint8)
     word[data_positions(length, len(data))] = data
     return _transform(word)

@@ -35,7 +35,8 @@ NOTES = (
     "String accuracy is the share of messages that come back exact. A refusal to stamp counts as "
     "a message lost, and is left out of the other figures.",
     "Bit accuracy is the share of code bits that are right before error correction, in the view "
-    "that gave the message or else the surest one. A bit that was not seen counts as half.",
+    "that gave the message or else the surest one. Bits that the view lacks are left out, and "
+    "with no view it is a half.",
 )
 
 log = logging.getLogger(__name__)
@@ -136,7 +137,8 @@ class _Bench:
             outcome = {None: "nothing", message: "exact"}.get(attempt.message, "wrong")
             row: Row = {**about, "condition": name, "outcome": outcome}
             if signs is not None:
-                row["bit_accuracy"] = float(1 + np.sign(attempt.evidence * signs).mean()) / 2
+                votes = np.sign(attempt.evidence * signs)
+                row["bit_accuracy"] = float(1 + votes.sum() / max(np.count_nonzero(votes), 1)) / 2
             rows.append(row | look)
             if count % math.ceil(len(channels) / MOST_SHOWN) == 0:
                 panels.append((f"{name}: {outcome}", received))

@@ -62,7 +62,7 @@ def _has_neighbour(sighting: Sighting, message: bytes, key: bytes) -> bool:
 
 
 def _sent(tile: Floats, origin: Size, field: Floats) -> Floats:
-    return repeat(np.roll(tile, np.negative(origin), (1, 0)), (field.shape[1], field.shape[0]))
+    return repeat(tile, (field.shape[1], field.shape[0]), origin)
 
 
 def _is_snug(sighting: Sighting) -> bool:

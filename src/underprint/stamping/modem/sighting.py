@@ -9,9 +9,10 @@ import numpy as np
 from underprint.arrays import Floats
 from underprint.stamping.geometry import Size, between, project, rectangle, shift, warp
 from underprint.stamping.modem.alignment import Alignment, refine
+from underprint.stamping.modem.evidence import pool_evidence
 from underprint.stamping.modem.extent import find_corners
 from underprint.stamping.modem.networks import Networks, View
-from underprint.stamping.modem.tile import TILE, pool_evidence
+from underprint.stamping.modem.tile import TILE
 from underprint.stamping.scene import Scene
 
 MOST_CHIPS = 512  # along a side of a closer look

@@ -1,4 +1,4 @@
-"""The tile of 64×64 chips that repeats across a stamp: four copies of a codeword, plus a pilot."""
+"""The tile of 64×64 chips that repeats across a stamp: a codeword plus a pilot."""
 
 from functools import cache, lru_cache
 
@@ -11,7 +11,7 @@ from underprint.stamping.geometry import Size
 
 TILE = 64
 COARSE, FINE = 50, 128  # chips along a picture's short side: for a small print, and for a screen
-SEAL = Seal(length=1024, capacity=32)
+SEAL = Seal(length=TILE**2, capacity=32)
 
 # The pilot is twelve waves: cycles per tile along x and y, and phases in sixteenths of a turn.
 # No turn or mirror image of the set resembles it, and no shift correlates with it above 0.7.
@@ -39,7 +39,7 @@ def pilot(samples: int = 1) -> Floats:
 
 def data_chips(codeword: Bits, key: bytes) -> Floats:
     """A codeword as a tile of ±1."""
-    bit_of_chip, signs = _layout(key)
+    bit_of_chip, signs = layout(key)
     return (1 - 2.0 * codeword[bit_of_chip]) * signs
 
 
@@ -55,26 +55,15 @@ def modulate(message: bytes, key: bytes) -> Floats:
     return np.sqrt(1 - share) * data + np.sqrt(share) * pilot()[..., 0]
 
 
-def repeat(tile: Floats, size: Size) -> Floats:
-    """Cover a field of `size` chips, from the top left."""
-    return np.pad(tile, [(0, size[1]), (0, size[0])], "wrap")[: size[1], : size[0]]
-
-
-def pool_evidence(field: Floats, key: bytes, origin: Size = (0, 0)) -> Floats:
-    """Sum the estimates of each code bit's chips; the field starts at chip `origin`."""
-    rows = (np.arange(field.shape[0]) + origin[1]) % TILE
-    columns = (np.arange(field.shape[1]) + origin[0]) % TILE
-    tile = np.bincount((rows[:, None] * TILE + columns).ravel(), field.ravel(), TILE * TILE)
-    waves = pilot()[..., 0].ravel()
-    tile = tile - waves * np.mean(tile * waves)
-    bit_of_chip, signs = _layout(key)
-    return np.bincount(bit_of_chip.ravel(), tile * signs.ravel(), SEAL.length).astype(float)
+def repeat(tile: np.ndarray, size: Size, origin: Size = (0, 0)) -> np.ndarray:
+    """Cover a field of `size` chips that starts at chip `origin`."""
+    columns, rows = (np.arange(side) + start for side, start in zip(size, origin, strict=True))
+    return tile.take(rows, 0, mode="wrap").take(columns, 1, mode="wrap")
 
 
 @lru_cache(maxsize=16)
-def _layout(key: bytes) -> tuple[Indices, Floats]:
-    """Each chip's code bit and sign. Every quarter of the tile holds the whole codeword."""
-    half = TILE // 2
-    quarters = [permutation(key, f"stamp order {i}", half**2).reshape(half, -1) for i in range(4)]
+def layout(key: bytes) -> tuple[Indices, Floats]:
+    """Each chip's code bit and sign. The order is random, so a crop erases bits at random."""
+    order = permutation(key, "stamp order", TILE**2)
     flips = np.unpackbits(np.frombuffer(keystream(key, "stamp signs", TILE**2 // 8), np.uint8))
-    return np.block([quarters[:2], quarters[2:]]), 1 - 2.0 * flips.reshape(TILE, TILE)
+    return order.reshape(TILE, TILE), 1 - 2.0 * flips.reshape(TILE, TILE)

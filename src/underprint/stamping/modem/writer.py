@@ -13,6 +13,7 @@ from underprint.pictures import Picture
 from underprint.stamping.level import choose_level, codeword_snr
 from underprint.stamping.method import Stamp
 from underprint.stamping.modem import tile
+from underprint.stamping.modem.evidence import pool_evidence
 from underprint.stamping.modem.layers import Layer, plan_layers
 from underprint.stamping.modem.networks import Networks, View
 from underprint.stamping.residual import add_residuals, shrink, unit_residual
@@ -69,7 +70,7 @@ def _draw(
         stamped = picture.with_colour(add_residuals(picture.colour, [residual], mask))
         received = Scene(layer.trial(appearance(stamped)))
         field = networks.demodulate(received, View.fitted(received.outline, view.size))
-        return codeword_snr(tile.pool_evidence(field, stamp.key), codeword)
+        return codeword_snr(pool_evidence(field, stamp.key), codeword)
 
     level, snr = choose_level(snr_at, layer.snr, layer.levels)
     # Whoever asks for a fainter stamp accepts the risk, and a stronger one may save the day.
