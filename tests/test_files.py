@@ -1,10 +1,11 @@
 import errno
 import os
+from pathlib import Path
 
 import pytest
 
-from underprint import InputError
-from underprint.files import write_whole
+from underprint import InputError, files
+from underprint.files import open_input, read_limited, write_whole
 
 
 def failing(code):
@@ -49,6 +50,23 @@ def test_a_private_file_stays_private_when_replaced(tmp_path):
     write_whole(path, b"old", force=False, private=True)
     write_whole(path, b"new", force=True)
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_an_input_is_read_up_to_its_limit(tmp_path):
+    (tmp_path / "file").write_bytes(b"four")
+    with open_input(tmp_path / "file") as file:
+        assert (read_limited(file, 3), read_limited(file, 4)) == (None, b"four")
+    with open_input(Path("/dev/zero")) as file:
+        assert read_limited(file, 100) is None
+
+
+def test_a_named_pipe_is_read_and_is_empty_without_a_writer(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_WRITER_PATIENCE", 0)
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with open_input(pipe) as file:
+        assert read_limited(file, 9) == b""
+        pipe.write_bytes(b"late")
+        assert read_limited(file, 9, file.read(2)) == b"late"
 
 
 def test_a_pipe_a_folder_and_a_missing_folder_are_refused(tmp_path):

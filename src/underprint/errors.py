@@ -3,10 +3,10 @@
 import re
 
 OUT_OF_MEMORY = "out of memory; close other programs, or use a smaller picture"
-# How OpenCV, ONNX Runtime, libjpeg, libheif, the loader and `threading` say so.
+# How OpenCV, ONNX Runtime, libjpeg, the loader and `threading` say so.
 _NO_MEMORY = (
     "(insufficient|out of|cannot allocate) memory|bad_alloc|bad allocation|failed to allocate"
-    "|memory allocation (error|fail)|failed to map segment|can't start new thread|pthread_create"
+    "|memory allocation fail|failed to map segment|can't start new thread|pthread_create"
 )
 
 

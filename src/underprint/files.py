@@ -48,7 +48,7 @@ def check_writable(path: str | os.PathLike[str], *, force: bool) -> None:
     if path.is_symlink():
         raise InputError(f"{path} is a symbolic link; name the file itself")
     if path.exists() and not force:
-        raise InputError(f"{path} already exists; choose another name, or replace it with --force")
+        raise InputError(f"{path} already exists; write elsewhere, or replace it with --force")
     if not path.parent.is_dir():
         raise InputError(f"the folder {path.parent} does not exist; create it first")
     if not os.access(path.parent, os.W_OK):

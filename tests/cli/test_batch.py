@@ -1,9 +1,12 @@
 import json
 import sys
+import threading
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from picture_files import handmade_png
 
 from underprint import InputError, NothingFound
 from underprint.cli.batch import Batch, Outcome
@@ -81,6 +84,32 @@ def test_no_two_outputs_share_a_name():
     batch = Batch(touch("x/a.png", "y/A.png", "x/a.heic", "x/a-2.png"))
     names = [path.name for path in batch.outputs("out", usual_suffix).values()]
     assert names == ["a.png", "A-3.png", "a-4.png", "a-2.png"]
+
+
+def test_an_output_never_takes_the_name_that_an_input_links_to():
+    touch("out/a.png", "x/a.png")
+    Path("link.png").symlink_to("out/a.png")
+    outputs = Batch([Path("link.png"), Path("x")]).outputs("out", usual_suffix)
+    assert [path.name for path in outputs.values()] == ["link.png", "a-2.png"]
+
+
+def test_several_pictures_need_a_folder():
+    with pytest.raises(InputError, match="-o is a folder"):
+        Batch(touch("a.png", "b.png")).outputs("out.png", usual_suffix)
+
+
+def test_large_pictures_run_one_at_a_time():
+    paths, running = touch("a.png", "b.png", "c.png"), threading.Lock()
+    for path in paths:
+        path.write_bytes(handmade_png(10_000, 10_000, 8, 2, b""))
+
+    def alone(path):
+        assert running.acquire(blocking=False)
+        time.sleep(0.02)
+        running.release()
+        return Outcome("fine")
+
+    assert Batch(paths).run(alone, as_json=False) == 0
 
 
 def test_an_output_never_takes_the_name_of_another_input():

@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -44,6 +45,95 @@ def test_a_bad_key_file_is_refused(tmp_path, content, cause):
     (tmp_path / "key").write_bytes(content)
     with pytest.raises(InputError, match=cause):
         get_key(tmp_path / "key")
+
+
+@pytest.mark.parametrize("key", ["\ufeffkey", "key\r", "key\n", "two\r\nlines"])
+def test_what_a_key_file_loses_is_refused_elsewhere(key, monkeypatch, cat):
+    monkeypatch.setenv("UNDERPRINT_KEY", key)
+    for use in (lambda: get_key(None), lambda: underprint.stamp(cat, "message", key=key)):
+        with pytest.raises(InputError, match=r"byte-order mark|line ending"):
+            use()
+
+
+def test_the_space_that_cmd_adds_is_pointed_out(tmp_path, capfd):
+    (tmp_path / "key").write_bytes(b"key \r\n")
+    assert get_key(tmp_path / "key") == "key "
+    assert "ends in a space" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("link", [os.link, os.symlink])
+@pytest.mark.parametrize(
+    "job",
+    [
+        "stamp cover.png --text a --mask alias.png",
+        "stamp cover.png --text a --key-file alias.png",
+        "stylize cover.png alias.png",
+        "hide cover.png --no-password --file alias.png",
+        "hide cover.png --no-password --image alias.png",
+        "hide cover.png --text a --password-file alias.png",
+        "reveal alias.png --no-password",
+        "detect alias.png",
+    ],
+)
+def test_not_even_force_writes_over_another_input(command, cat, job, link):
+    Path("cover.png").write_bytes(picture := encoded(cat[:200, :200], "PNG"))
+    Path("kept.png").write_bytes(content := b"word" if "d-file" in job or "y-" in job else picture)
+    link("kept.png", "alias.png")
+    run = command(*job.split(), "--heatmap" if "detect" in job else "-o", "kept.png", "--force")
+    assert (run.status, Path("kept.png").read_bytes()) == (2, content)
+    assert "is the input alias.png" in run.err
+
+
+@pytest.mark.parametrize(
+    ("out", "cause"), [("a.png", "original"), (".", "original"), ("", "empty")]
+)
+def test_the_original_is_not_replaced_by_a_slip(command, cat, out, cause):
+    Path("a.png").write_bytes(encoded(cat[:8, :8], "PNG"))
+    assert cause in command("stamp", "a.png", "--text", "a", "-o", out).err
+
+
+# Each job is halfway through its file, in native code that does not return.
+STUCK = """
+import hashlib, os, sys
+from pathlib import Path
+import underprint.cli.methods
+from underprint.cli import main
+from underprint.cli.batch import Batch
+from underprint.files import write_whole
+
+os.fsync = lambda _: (os.write(1, b"."), hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1))
+batch = Batch([Path(name) for name in sys.argv[1:]])
+underprint.cli.methods._hiding_methods = lambda: batch.run(
+    lambda path: write_whole(path, b"new", force=True), as_json=False
+)
+sys.argv[1:] = ["methods"]
+main()
+"""
+
+
+@pytest.mark.parametrize(("number", "names"), [(signal.SIGINT, "a"), (signal.SIGTERM, "abc")])
+def test_a_signal_ends_a_job_at_once_and_leaves_the_old_files(tmp_path, number, names):
+    for name in names:
+        (tmp_path / name).write_text("old")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", STUCK, *names], cwd=tmp_path, **pipes) as process:
+        try:
+            assert process.stdout.read(1) == b"."
+            process.send_signal(number)
+            assert process.communicate(timeout=30)[1] == b"underprint: interrupted\n"
+        finally:
+            process.kill()
+    assert process.returncode == 128 + number
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(
+        names, "old"
+    )
+
+
+def test_a_pipe_gets_utf_8_in_any_locale(tmp_path, cat):
+    (tmp_path / "山田.png").write_bytes(encoded(cat[:64, :64], "PNG"))
+    options = {"env": os.environ | {"PYTHONIOENCODING": "cp1252"}, "encoding": "utf-8"}
+    run = spawn("capacity", ".", cwd=tmp_path, stdout=subprocess.PIPE, **options)
+    assert run.stdout.startswith("山田.png: ")
 
 
 def test_options_outrank_the_environment(tmp_path, monkeypatch):
@@ -143,6 +233,13 @@ def test_a_full_disk_under_stdout_is_one_line():
         run = spawn("--help", stdout=full)
     assert (run.returncode, run.stderr.count("\n")) == (2, 1)
     assert "No space left" in run.stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's full device")
+@pytest.mark.parametrize("streams", ["2>/dev/full", "<&- >&- 2>&-"])
+def test_bad_input_is_not_nothing_found_when_it_cannot_be_told(streams):
+    script = f'"$0" -m underprint detect missing.png {streams}'
+    assert subprocess.run(["sh", "-c", script, sys.executable], check=False).returncode == 2
 
 
 def test_libtiffs_own_complaints_stay_off_stderr(cat, tmp_path):

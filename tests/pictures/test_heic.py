@@ -32,3 +32,8 @@ def test_a_sequence_is_refused():
 def test_a_file_cut_short_is_refused():
     with pytest.raises(InputError, match="damaged"):
         load((FILES / "turned.heic").read_bytes()[:-60])
+
+
+def test_a_damaged_item_type_does_not_crash_the_decoder():
+    with pytest.raises(InputError, match="damaged"):
+        load((FILES / "turned.heic").read_bytes().replace(b"Exif", b"\xff\xffif", 1))

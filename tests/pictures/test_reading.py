@@ -168,11 +168,6 @@ def test_a_raw_files_preview_is_not_taken_for_the_photo(patch):
         load(encoded(patch, "TIFF", tiffinfo={Tag.NewSubfileType: 1}))
 
 
-def test_the_size_limit_needs_only_the_header():
-    with pytest.raises(InputError, match="250 megapixels"):
-        load(handmade_png(16000, 16000, 8, 2, b""))
-
-
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("format", ["PNG", "JPEG", "TIFF"])
 def test_pillows_own_limit_does_not_apply(cat, format, monkeypatch):

@@ -12,6 +12,8 @@ import httpx2
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
+from hypothesis import given
+from hypothesis import strategies as st
 
 import underprint as up
 from underprint.pictures import load
@@ -170,6 +172,21 @@ def test_nothing_reaches_the_disk_or_the_log(server, client, cat, encoded, forma
     assert "hunter2" not in refused.text
     assert client.post("/api/hide", content=b"hunter2", headers=FORM).status_code == 400
     assert server.log.read_text() == ""
+
+
+@pytest.fixture(scope="module")
+def local_client():
+    with TestClient(create_app(), "http://localhost") as client:
+        yield client
+
+
+@given(st.lists(st.tuples(st.integers(0, 999), st.binary(max_size=3)), max_size=4))
+def test_a_damaged_form_is_never_an_internal_error(local_client, encoded, changes):
+    body = bytearray(PART + encoded(np.zeros((2, 2), np.uint8), "GIF") + b"\r\n--b--\r\n")
+    for place, new in changes:
+        body[place % len(body) : place % len(body) + 1] = new
+    answer = local_client.post("/api/preview", content=bytes(body), headers=FORM)
+    assert answer.status_code in (200, 400, 422), answer.text
 
 
 def test_an_internal_error_names_only_its_type(monkeypatch, caplog, cat, encoded):

@@ -18,7 +18,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prepare(arguments[0] if arguments else "")
         exit_on_signals()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # A pipe or file gets UTF-8 whatever the locale, or a message could not reach it intact.
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
 
     from underprint.cli.group import run  # only now, so that Ctrl-C is heard while Click loads
 

@@ -7,7 +7,7 @@ from importlib import import_module
 import click
 
 from underprint.cli.failures import BROKEN_PIPE, explain
-from underprint.cli.terminal import tell
+from underprint.cli.terminal import abandon, tell
 
 _COMPLETE = "_UNDERPRINT_COMPLETE"
 # Each command and the module that defines it under the same name, in the order of --help.
@@ -64,7 +64,7 @@ def run(arguments: list[str]) -> int:
         status = _invoke(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
-        _abandon_stdout()
+        abandon(sys.stdout)
         return BROKEN_PIPE
     except Exception as error:
         status, message = explain(error)
@@ -72,7 +72,7 @@ def run(arguments: list[str]) -> int:
         try:
             sys.stdout.flush()
         except OSError:
-            _abandon_stdout()
+            abandon(sys.stdout)
     return status
 
 
@@ -87,8 +87,3 @@ def _invoke(arguments: list[str]) -> int:
             return underprint.invoke(context) or 0
     except click.exceptions.Exit as stop:
         return stop.exit_code
-
-
-def _abandon_stdout() -> None:
-    """Python flushes stdout once more as it exits, and would report the same failure again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 def means_folder(out: str) -> bool:
     """Whether `-o` names a folder: one that exists, or any name that ends in a slash."""
+    if not out:  # most likely a script's unset variable, which must not mean the current folder
+        raise InputError("-o is empty; name a file or a folder")
     return out.endswith(("/", os.sep)) or Path(out).is_dir()
 
 

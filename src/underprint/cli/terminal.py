@@ -8,7 +8,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TextIO
 
 from underprint.names import CONTROL
 
@@ -25,7 +25,15 @@ def say(line: str) -> None:
 
 def tell(line: str) -> None:
     """One line of notes or errors, on stderr."""
-    print(f"underprint: {printable(line)}", file=sys.stderr, flush=True)
+    try:
+        print(f"underprint: {printable(line)}", file=sys.stderr, flush=True)
+    except OSError:
+        abandon(sys.stderr)  # the exit status must still be the job's
+
+
+def abandon(stream: TextIO) -> None:
+    """Python flushes a stream once more as it exits, and would report the same failure again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def say_verbatim(message: bytes) -> None:

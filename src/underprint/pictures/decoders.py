@@ -4,7 +4,6 @@ import importlib
 import io
 import math
 import re
-import struct
 from itertools import count
 from typing import Any, BinaryIO
 
@@ -12,6 +11,7 @@ from PIL import Image, ImageFile
 from PIL.ExifTags import Base as Tag
 
 from underprint.errors import InputError
+from underprint.pictures import heif
 
 MAX_PIXELS = 250_000_000
 MAX_SIDE = 1_000_000  # each row has a cost of its own, however short it is
@@ -55,6 +55,9 @@ def open_header(source: bytes | BinaryIO, format: str) -> ImageFile.ImageFile:
     """Parse the header, and refuse what is too large or not one picture. Decodes no pixels."""
     _, module, name = _DECODERS[format]
     file = _Rationed(io.BytesIO(source) if isinstance(source, bytes) else source)
+    if format == "HEIC":
+        heif.check_item_names(file.read())
+        file.seek(0)
     try:
         image = getattr(importlib.import_module(module), name)(file)
     except Image.DecompressionBombError as error:
@@ -158,32 +161,6 @@ def stored_depth(image: Image.Image, data: bytes | None) -> int:
     """Bits per sample in a TIFF, HEIC or AVIF file, which Pillow's mode does not tell."""
     if image.format == "TIFF":
         return max(image.tag_v2.get(Tag.BitsPerSample, (1,)))  # type: ignore[attr-defined]
-    if image.format == "AVIF" and data and (box := _find_box(data, b"av1C", 3)):
-        return 12 if box[2] & 0x20 else 10 if box[2] & 0x40 else 8
-    if image.format == "HEIF":
-        return image.info.get("bit_depth", 8)
+    if image.format in ("AVIF", "HEIF"):
+        return heif.depth(image, data)
     return 16 if image.mode.startswith("I;16") else 8
-
-
-def colour_code_points(image: Image.Image, data: bytes | None) -> bytes | None:
-    """A HEIC or AVIF file's colour space as a PNG cICP chunk, unless it is as good as sRGB."""
-    if nclx := image.info.get("nclx_profile"):
-        primaries, transfer = nclx["color_primaries"], nclx["transfer_characteristics"]
-    elif image.format == "AVIF" and data and (box := _find_box(data, b"colrnclx", 4)):
-        primaries, transfer = struct.unpack(">HH", box)
-    else:
-        return None
-    # ITU-T H.273: 2 is "unspecified"; viewers show the video curves and SD primaries as sRGB.
-    primaries = 1 if primaries in (0, 2, 5, 6) else primaries
-    transfer = 13 if transfer in (0, 1, 2, 6) else transfer
-    return None if (primaries, transfer) == (1, 13) else bytes([primaries, transfer, 0, 1])
-
-
-def _find_box(data: bytes, name: bytes, length: int) -> bytes | None:
-    """The start of an AVIF file's first item property called `name`."""
-    properties = data.find(b"ipco")
-    if properties < 4:
-        return None
-    end = properties - 4 + int.from_bytes(data[properties - 4 : properties])
-    start = data.find(name, properties, end)
-    return None if start < 0 else data[start + len(name) :][:length]

@@ -16,7 +16,7 @@ from PIL.ExifTags import Base as Tag
 from underprint.arrays import Pixels
 from underprint.errors import InputError, is_out_of_memory
 from underprint.files import open_input, read_limited
-from underprint.pictures import colour, decoders, png
+from underprint.pictures import colour, decoders, heif, png
 from underprint.pictures.metadata import read_exif, read_metadata
 from underprint.pictures.picture import Picture
 from underprint.pictures.samples import split_alpha, upright
@@ -154,7 +154,7 @@ def _from_image(image: Image.Image, data: bytes | None, chunks: png.Chunks | Non
         notes.append("only the main picture is used, not the previews, gain or depth maps with it")
     colour_chunks = {kind: bytes(body) for kind, body in chunks or () if kind in png.COLOUR_CHUNKS}
     profile = image.info.get("icc_profile")
-    if not profile and (code_points := decoders.colour_code_points(image, data)):
+    if not profile and (code_points := heif.colour_code_points(image, data)):
         colour_chunks[b"cICP"] = code_points
 
     if samples is None:
