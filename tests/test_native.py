@@ -34,7 +34,7 @@ def start(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temp"))
     calls, compile = [], native._compile
-    monkeypatch.setattr(native, "_compile", lambda *both: calls.append(1) or compile(*both))
+    monkeypatch.setattr(native, "_compile", lambda *given: calls.append(1) or compile(*given))
 
     def run():
         spec = importlib.util.spec_from_file_location("loops", tmp_path / "loops.py")

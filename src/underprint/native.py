@@ -83,11 +83,8 @@ def _load(function: Callable[..., Any], types: tuple[str, ...]) -> Callable[...,
     digest = hashlib.sha256(repr((origin, target)).encode()).hexdigest()
     code, path = _cached(f"{function.__name__}-{digest:.16}.o", source.parent)
     if code is None:
-        module = llvm.parse_assembly(_compile(function, signature))
-        code = machine.emit_object(module)
-        # Code that calls back into numba would be of no use without it.
-        calls = (part.name for part in module.functions if part.is_declaration)
-        if path and all(call.startswith("llvm.") for call in calls):
+        code, stands_alone = _compile(function, signature, machine)
+        if path and stands_alone:
             with suppress(InputError):  # such as a full disk
                 write_whole(path, _sealed(code), force=True)
 
@@ -98,15 +95,22 @@ def _load(function: Callable[..., Any], types: tuple[str, ...]) -> Callable[...,
     return ctypes.CFUNCTYPE(c_result)(engine.get_function_address(_ENTRY))
 
 
-def _compile(function: Callable[..., Any], signature: str) -> str:
-    """LLVM's optimised form of the function, under the name _ENTRY."""
+def _compile(function: Callable[..., Any], signature: str, machine: Any) -> tuple[bytes, bool]:
+    """An object file that exports _ENTRY, and whether it can run without numba."""
+    import llvmlite.binding as llvm
     import numba
 
     for helper in function.__globals__.values():
         if inspect.isfunction(helper) and helper.__globals__ is function.__globals__:
             _allow_calls(helper)
     compiled = numba.cfunc(signature, error_model="numpy", fastmath=_FAST_MATH)(function)
-    return compiled.inspect_llvm().replace(compiled.native_name, _ENTRY)
+    module = llvm.parse_assembly(compiled.inspect_llvm().replace(compiled.native_name, _ENTRY))
+    # One more round drops numba's handling of exceptions, now that there are clearly none.
+    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1))
+    passes.getModulePassManager().run(module, passes)
+    calls = (part.name for part in module.functions if part.is_declaration)
+    stands_alone = all(call.startswith("llvm.") for call in calls)
+    return machine.emit_object(module), stands_alone
 
 
 @cache

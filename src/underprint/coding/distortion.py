@@ -33,6 +33,11 @@ def census(classes: Trits) -> Floats:
     return (grid.sum(axis=0) + grid.sum(axis=1) + odd).astype(np.float64)
 
 
+def uniform_census(count: int) -> Floats:
+    """Of samples that are all in class 0."""
+    return count * np.eye(1, CLASSES)[0]
+
+
 @dataclass(frozen=True)
 class Optimum:
     """How an ideal code behaves: it picks each change with odds exp(−λ · cost)."""

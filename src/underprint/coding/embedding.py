@@ -84,8 +84,7 @@ def embed(
 
 
 def _syndromes(samples: Indices, layout: Layout, first: int, width: int) -> Trits:
-    blocks = layout.deal(samples, 0, first, width)
-    return syndromes(mod3(blocks, out=blocks if blocks.dtype == np.uint8 else None))
+    return syndromes(mod3(layout.deal(samples, 0, first, width)))
 
 
 def _solve(matrix: Trits, costs: Costs, message: Trits, rankings: tuple[Ranking, ...]) -> bool:

@@ -1,11 +1,15 @@
 """The keyed order: which samples make up each block of the embedding code."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from underprint.arrays import Indices, Trits
 from underprint.coding.chunks import chunks
 from underprint.coding.keys import keystream, permutation
+
+Values = TypeVar("Values", Trits, Indices)
 
 _LONGEST_BLOCK = 1 << 17
 _FEWEST_BLOCKS, _WIDENING = 16, 4
@@ -41,7 +45,7 @@ class Layout:
         turns = np.frombuffer(keystream(key, "turns", 4 * self.length), "<u4")
         self._turns = turns.astype(np.intp) % self.blocks
 
-    def deal(self, values: Indices, padding: int, first: int, width: int) -> Indices:
+    def deal(self, values: Values, padding: int, first: int, width: int) -> Values:
         """(count,) -> (length, width): that many blocks, from the `first`."""
         matrix = np.empty((self.length, width), values.dtype)
         for rows in chunks(self.length, self.blocks):

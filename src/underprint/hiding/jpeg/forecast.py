@@ -10,7 +10,15 @@ import numpy as np
 
 from underprint.arrays import Floats, Pixels
 from underprint.coding import envelope, payload
-from underprint.coding.distortion import CLASSES, FIXED, Costs, Optimum, census, optimum
+from underprint.coding.distortion import (
+    CLASSES,
+    FIXED,
+    Costs,
+    Optimum,
+    census,
+    optimum,
+    uniform_census,
+)
 from underprint.hiding.jpeg.lattice import LUMA, Lattice, block_pixels
 from underprint.hiding.jpeg.sheet import BAND_COUNTS, PILOT_TRITS, Sheet, Spectrum, body_size
 from underprint.pictures import Picture
@@ -89,7 +97,7 @@ class _Option:
             64 * len(values)
         )
         body = body_size(blocks, len(lattice.bands))
-        self.room = payload.room(_TABLE, np.bincount([0], [body], CLASSES))
+        self.room = payload.room(_TABLE, uniform_census(body))
 
     def size_at(self, error: float) -> int:
         size = self._size(self._ideal(lambda ideal: self._error(ideal) >= error))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from underprint.arrays import Floats, Indices, Trits
-from underprint.coding.distortion import CLASSES, Costs, Optimum, census, optimum
+from underprint.coding.distortion import CLASSES, Costs, Optimum, census, optimum, uniform_census
 from underprint.hiding.jpeg.run import Run
 
 _LEVELS, _PER_OCTAVE = 85, 4
@@ -51,7 +51,7 @@ def calmness(plane: Indices, steps: Indices) -> Trits:
 def limited(run: Run) -> Floats:
     """How many of the run's coefficients have each limit, as a census of classes."""
     if max(run.jpeg.blocks.max(), -run.jpeg.blocks.min()) < _LARGEST:  # most files
-        return np.bincount([0], [run.size], CLASSES)
+        return uniform_census(run.size)
     return census(_limits(run.values(run.size)))
 
 
