@@ -71,6 +71,11 @@ def test_a_named_pipe_is_read_and_is_empty_without_a_writer(tmp_path, monkeypatc
 
 def test_a_pipe_a_folder_and_a_missing_folder_are_refused(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    for name, cause in (("pipe", "pipe;"), (".", "is a folder"), ("a/b", "does not exist")):
+    for name, cause in (
+        ("pipe", "pipe;"),
+        (".", "is a folder"),
+        ("a/b", "does not exist"),
+        ("\0", "valid"),
+    ):
         with pytest.raises(InputError, match=cause):
             write_whole(tmp_path / name, b"", force=True)

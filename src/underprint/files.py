@@ -83,6 +83,8 @@ def write_whole(
             _drafts.discard(draft)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
+    except ValueError as error:  # a NUL, or a letter that the locale does not have
+        raise InputError(f"{str(path)!a} is not a valid name here; choose another") from error
 
 
 def abandon_drafts() -> None:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -177,6 +178,14 @@ def test_the_prompt_catches_a_typo(monkeypatch):
     ],
 )
 def test_stored_names(stored, name):
+    assert safe_name(stored, "fallback") == name
+
+
+@pytest.mark.parametrize(
+    ("stored", "name"), [("CON", "_CON"), ("nul.txt", "_nul.txt"), ("a:b?.txt. ", "a_b_.txt")]
+)
+def test_stored_names_on_windows(monkeypatch, stored, name):
+    monkeypatch.setattr(underprint.names, "os", SimpleNamespace(name="nt"))
     assert safe_name(stored, "fallback") == name
 
 

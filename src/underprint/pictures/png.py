@@ -35,7 +35,7 @@ _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _DEPTHS = {0: (1, 2, 4, 8, 16), 2: (8, 16), 3: (1, 2, 4, 8), 4: (8, 16), 6: (8, 16)}  # by type
 _UP = 2
 _ZLIB_HEADER = b"\x78\x5e"
-_BAND_BYTES = 1 << 18
+_BAND_BYTES = 1 << 19
 _MOST_WRITERS = 4
 _INCH = 0.0254
 

@@ -51,6 +51,8 @@ class _Meter(io.RawIOBase):
 class Engine:
     """One document, turned to one page. Images are numbered as `turn_to` lists them."""
 
+    _page: pypdfium2.PdfPage | None
+
     def open(self, source: bytes | Path) -> int:
         """Returns the number of pages."""
         file = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
@@ -106,7 +108,7 @@ class Engine:
             if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
                 raise InputError("the PDF is encrypted; save a copy without its password") from None
             raise InputError("the PDF is damaged or has no pages; get a fresh copy") from None
-        self._page: pypdfium2.PdfPage | None = None
+        self._page = None
         self._meter.count = 0
 
 
