@@ -1,0 +1,1 @@
+"""The speed suite, `python -m benchmarks`, and three scripts that measure quality."""
