@@ -47,8 +47,7 @@ class Browser(Page):
             raise Failure("not installed")
         browser = self.enter_context(sync_playwright()).chromium.launch(executable_path=chromium)
         self._page = browser.new_page(reduced_motion="reduce")  # no GPU would draw the progress bar
-        self._page.goto(self.address())
-        self._page.click(f"#tab-{tab}")
+        self._page.goto(f"{self.address()}#/{tab}")
         section = self._page.locator(f"#{tab}")
         if "file" in files:
             section.get_by_role("radio", name="File").check()
@@ -65,6 +64,8 @@ class Browser(Page):
 
 class Crowd(Page):
     """Many stamps at once, each of which must come back with its own message or as "busy"."""
+
+    accept = "application/json"
 
     def call(self, folder: Path) -> Figures:
         self.address()

@@ -113,6 +113,8 @@ class ReadOnly(FirstRun):
 class Page(Interface):
     """The request that the page sends, to a server of its own."""
 
+    accept = "multipart/form-data"
+
     def address(self) -> str:
         if not self.children:
             server = self.start("underprint", "serve", "--port", "0", "--no-browser")
@@ -135,6 +137,7 @@ class Page(Interface):
         with ExitStack() as stack:
             opened = {name: stack.enter_context(path.open("rb")) for name, path in files.items()}
             request = httpx2.Request("POST", self.address(), files=opened, data=form | changes)
+            request.headers["Accept"] = self.accept
             server = HTTPConnection(request.url.host, request.url.port)
             stack.callback(server.close)
             try:
