@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -9,7 +10,7 @@ from underprint.stamping import stamp_method, stamp_method_names
 from underprint.stamping.collecting import MOST_FURTHER_SIGHTINGS
 from underprint.stamping.geometry import project, rectangle, scaling, shift, warp
 from underprint.stamping.modem import reader, tile
-from underprint.stamping.modem.alignment import align
+from underprint.stamping.modem.alignment import align, align_to_edges
 from underprint.stamping.search import MOST_SIGHTINGS
 
 KEY = stamp_key(None)
@@ -50,3 +51,16 @@ def test_false_reads_stay_under_one_in_a_million():
     tags_checked = MOST_SIGHTINGS * lengths * (LONG_LIST + LIST_SIZE)
     tags_checked += MOST_FURTHER_SIGHTINGS * (tile.SEAL.capacity // 8) * LONG_LIST
     assert tags_checked / 256**TAG_BYTES < 1e-6
+
+
+@pytest.mark.parametrize(("chips", "turns"), [((58, 58), 1), ((70, 104), 2), ((86, 86), 3)])
+def test_edges_give_any_count_of_chips_from_a_faint_half_masked_pilot(chips, turns):
+    marked = tile.repeat(tile.modulate(b"x" * 32, KEY), chips) * (np.arange(chips[0]) < 40)
+    size = (76, 2 * round(38 * chips[1] / chips[0]))
+    field = np.rot90(cv2.resize(marked, size, interpolation=cv2.INTER_LANCZOS4), turns)
+    field = field + np.random.default_rng(0).normal(0, 2, field.shape)
+
+    found = align_to_edges(field.astype(np.float32))
+
+    corners = project(found.to_chips, rectangle(*field.shape[::-1]))
+    assert np.abs(np.roll(corners, turns, 0) - rectangle(*chips)).max() < 2

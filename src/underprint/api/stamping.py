@@ -52,7 +52,8 @@ def stamp(
     if not 0 < len(text) <= stamper.seal.capacity:
         raise InputError(
             f"the message is {len(text)} bytes, and a {stamper.name} stamp holds 1 to "
-            f"{stamper.seal.capacity}; stamp a short identifier or link"
+            f"{stamper.seal.capacity}; stamp a short identifier or link",
+            about="message",
         )
     original = load(picture)
     order = Stamp(text, stamp_key(key), medium, None, strength, print_size or SMALLEST_PRINT)
@@ -102,7 +103,10 @@ def read_all(
 
 
 def nothing_found(key: str | None) -> NothingFound:
-    return NothingFound("no stamp found" + (" under this key" if key else " that needs no key"))
+    return NothingFound(
+        "no stamp found"
+        + (" under this key" if key else "; one that was made with a key needs that key")
+    )
 
 
 class Scanner:
@@ -139,12 +143,22 @@ def _folder(weights: Folder | None) -> Path | None:
 
 def _check_settings(medium: str, strength: float, print_size: float | None) -> None:
     if medium not in MEDIA:
-        raise InputError(f"no medium is called {medium!r}; use {' or '.join(MEDIA)}")
+        raise InputError(
+            f"no medium is called {medium!r}; use {' or '.join(MEDIA)}", about="medium"
+        )
     if not isinstance(strength, int | float) or not STRENGTHS[0] <= strength <= STRENGTHS[1]:
-        raise InputError("the strength is {!r}; use {} to {}".format(strength, *STRENGTHS))
+        raise InputError(
+            "the strength is {!r}; use {} to {}".format(strength, *STRENGTHS), about="strength"
+        )
     if print_size is None:
         return
     if medium != "print":
-        raise InputError("a print size is given for a screen stamp; stamp for print, or drop it")
+        raise InputError(
+            "a print size is given for a screen stamp; stamp for print, or drop it",
+            about="print_size",
+        )
     if not isinstance(print_size, int | float) or not 0 < print_size < math.inf:
-        raise InputError(f"the print size is {print_size!r}; give its short side in centimetres")
+        raise InputError(
+            f"the print size is {print_size!r}; give its short side in centimetres",
+            about="print_size",
+        )

@@ -36,7 +36,8 @@ def usable_area(picture: Picture, mask: Picture | None) -> Pixels | None:
         if share < SMALLEST_SHARE:
             raise InputError(
                 f"the mask leaves {share:.0%} of the picture for the stamp; "
-                "paint a third or more of it white"
+                "paint a third or more of it white",
+                about="mask",
             )
     return area
 
@@ -64,7 +65,8 @@ def _weights(mask: Picture, width: int, height: int) -> Pixels:
     if abs(columns / rows * height / width - 1) > 0.02:
         raise InputError(
             f"the mask is {columns}×{rows} and the picture {width}×{height}; "
-            "give a mask of the same shape"
+            "give a mask of the same shape",
+            about="mask",
         )
     grey = cv2.resize(grey, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
     return np.asarray(cv2.threshold(grey, DARK, 0, cv2.THRESH_TOZERO)[1], np.uint8)

@@ -36,7 +36,9 @@ def stamp_method_names() -> tuple[str, ...]:
 def stamp_method(name: str, weights: Path | None = None) -> StampMethod:
     """The method called `name`, with the model in the folder `weights` in place of its own."""
     if name not in _FACTORIES:
-        raise InputError(f"no stamping method is called {name!r}; use {', '.join(_FACTORIES)}")
+        raise InputError(
+            f"no stamping method is called {name!r}; use {', '.join(_FACTORIES)}", about="method"
+        )
     return _FACTORIES[name](weights)
 
 

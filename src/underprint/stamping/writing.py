@@ -28,12 +28,15 @@ def write_stamp(method: StampMethod, original: Picture, stamp: Stamp) -> Picture
     if not reads_back(stamped):
         raise InputError(
             "the stamp did not read back from this picture; "
-            "use a shorter message, a larger mask or more strength"
+            "use a shorter message, a larger mask or more strength",
+            about="message",
         )
 
     def check(saved: Picture) -> None:
         if not np.array_equal(saved.colour, stamped.colour) and not reads_back(saved):
-            raise InputError("the stamp did not read back from this format; save it as .png")
+            raise InputError(
+                "the stamp did not read back from this format; save it as .png", about="format"
+            )
 
     report = {
         **stamped.report,

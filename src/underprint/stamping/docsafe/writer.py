@@ -52,10 +52,13 @@ def write(picture: Picture, stamp: Stamp, networks: Networks, aim: Aim) -> Pictu
     if (snr_at(level * stamp.strength) if stamp.strength > 1 else snr) < LEAST_SNR_PER_BIT * bits:
         name = networks.grid.name
         if picture.is_grey and aim.in_colour:
-            raise InputError(f"{name} marks in colour, and this picture is grey; use docsafe-m2")
+            raise InputError(
+                f"{name} marks in colour, and this picture is grey; use docsafe-m2", about="method"
+            )
         raise InputError(
             f"this picture cannot hold {len(stamp.message)} bytes by {name}; "
-            "use a shorter message, more strength, a larger mask or another method"
+            "use a shorter message, more strength, a larger mask or another method",
+            about="message",
         )
     change = residual * (level * stamp.strength)
     return picture.with_colour(add_residuals(picture.colour, [change], stamp.mask))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from underprint.arrays import Floats
 from underprint.stamping.geometry import Size, project, scaling, shift, warp
 from underprint.stamping.modem.lattice import WAVES, guess_lattices
-from underprint.stamping.modem.tile import PILOT_PHASORS, TILE, pilot
+from underprint.stamping.modem.tile import COARSE, PILOT_PHASORS, TILE, pilot
 
 GUESSES = 6
 STEPS = 7
@@ -36,38 +36,49 @@ def align(field: Floats) -> Alignment | None:
 
 
 def align_to_edges(field: Floats) -> Alignment:
-    """The best alignment if the field shows just the picture, at its own chips on the short side.
+    """The best alignment if the field shows just the picture.
 
     With so few guesses, this hears a pilot that is too faint for `align`.
     """
     height, width = field.shape
     short, long = min(field.shape), max(field.shape)
+    # The smallest prints have a set count of chips. A mask or a larger print may have any.
+    counts = [short] if short <= COARSE else _evens(0.68 * short, 1.2 * short)
     # A tilted camera misjudges the aspect, and so which side of a near square is the longer.
-    lengths = np.arange(2 * round(0.45 * long), 1.1 * long + 1, 2)
-    shapes = {shape for n in lengths[lengths >= short] for shape in ((short, n), (n, short))}
-    guesses = np.array(
-        [
-            turn @ scaling(across / width, down / height)
-            for across, down in sorted(shapes)
-            if abs(np.log(across / down * height / width)) < 0.12
-            for turn in _quarter_turns(across, down)
-        ]
-    )
+    shapes = {
+        shape
+        for count in counts
+        for length in _evens(max(count, 0.9 * count * long / short), 1.1 * count * long / short)
+        for shape in ((count, length), (length, count))
+    }
+    fitting = [s for s in sorted(shapes) if abs(np.log(s[0] / s[1] * height / width)) < 0.12]
+    across, down = np.array(fitting).T
+    guesses = _quarter_turns(across, down) @ _diagonals(across / width, down / height)
+    # A half turn hears the same waves backwards.
+    heard = _hear(field, guesses[:2, :, :2, :2].reshape(-1, 2, 2))
+    guesses, heard = guesses.reshape(-1, 3, 3), np.concatenate([heard, heard.conj()])
     phasors = PILOT_PHASORS * np.exp(2j * np.pi * guesses[:, :2, 2] @ WAVES.T)
-    matches = (phasors.conj() * _hear(field, guesses[:, :2, :2])).real.sum(1)
-    return refine(field, guesses[matches.argmax()])
+    return refine(field, guesses[(phasors.conj() * heard).real.sum(1).argmax()])
 
 
-def _quarter_turns(width: float, height: float) -> Floats:
-    """The four turns of a rectangle, each shifted to start at the origin again: (4, 3, 3)."""
-    return np.array(
-        [
-            [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
-            [[0, 1, 0], [-1, 0, width], [0, 0, 1]],
-            [[-1, 0, width], [0, -1, height], [0, 0, 1]],
-            [[0, -1, height], [1, 0, 0], [0, 0, 1]],
-        ]
-    )
+def _evens(low: float, high: float) -> list[int]:
+    return list(range(2 * round(low / 2), int(high) + 2, 2))
+
+
+def _diagonals(x: Floats, y: Floats) -> Floats:
+    return np.column_stack([x, y, np.ones_like(x)])[:, None] * np.eye(3)
+
+
+def _quarter_turns(widths: Floats, heights: Floats) -> Floats:
+    """The four turns of rectangles, each shifted to start at the origin again: (4, n, 3, 3)."""
+    one, zero = np.ones_like(widths), np.zeros_like(widths)
+    turns = [
+        [[one, zero, zero], [zero, one, zero], [zero, zero, one]],
+        [[zero, one, zero], [-one, zero, widths], [zero, zero, one]],
+        [[-one, zero, widths], [zero, -one, heights], [zero, zero, one]],
+        [[zero, -one, heights], [one, zero, zero], [zero, zero, one]],
+    ]
+    return np.moveaxis(np.array(turns), -1, 1)
 
 
 def refine(field: Floats, to_chips: Floats) -> Alignment:

@@ -16,7 +16,8 @@ from underprint.stamping.scene import Scene
 CLOSER_LOOKS = 2
 MOST_SAMPLES = 800_000  # over all views after the first, which bounds the time
 PROMISING, WORTH_DECODING = 7.0, 7.7  # locks
-COSTLY, UNEVEN = 12_000, 0.45  # a view of this many samples earns a closer look by its evenness
+# A view of more samples has pilot enough without its edges, and earns a closer look by evenness.
+COSTLY, UNEVEN = 12_000, 0.45
 
 
 def sightings(scene: Scene, networks: Mapping[str, Networks]) -> Iterator[Sighting]:
@@ -48,7 +49,7 @@ def _sightings(
         field = networks[medium].demodulate(scene, view)
         budget = max(MOST_SAMPLES, 3 * field.size) if budget is None else budget - field.size
         snapped = None
-        if medium == "print":
+        if medium == "print" and field.size <= COSTLY:
             edgewise = Sighting(scene, networks[medium], view, field, align_to_edges(field))
             if edgewise.lock > EDGE_LOCK and (snapped := edgewise.snap_to_edges()):
                 yield snapped

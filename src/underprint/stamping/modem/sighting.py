@@ -81,9 +81,12 @@ class Sighting:
         far = corners > corners.mean(0)
         extent = 2 * np.round((corners - origin).mean(0, where=far) / 2)  # a writer's are even
         exact = origin + far * extent
-        if not abs(corners - exact).max() < SNAP:
+        # The pilot only guesses at the corners on a masked side.
+        errors = abs(corners - exact).max(1)
+        if not (np.median(errors) < SNAP and errors.max() < 2 * SNAP):
             return None
-        to_view = between(exact + PILOT_WEIGHT * (corners - exact), rectangle(*self.view.size))
+        blended = exact + PILOT_WEIGHT * np.clip(corners - exact, -1, 1)
+        to_view = between(blended, rectangle(*self.view.size))
         view = View(self.view.to_scene @ to_view @ shift(*origin), (int(extent[0]), int(extent[1])))
         field = self.networks.demodulate(self.scene, view)
         alignment = Alignment(shift(*origin), self.lock)

@@ -20,7 +20,7 @@ from underprint.stamping.residual import add_residuals, shrink, unit_residual
 from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.trials import TRIAL_SIDE
 
-SNR_PER_BIT = 1.8  # at which about half of all decodes succeed
+SNR_PER_BIT = 1.6  # at which about half of all decodes succeed
 LOUD = 2.4  # a grey level
 
 
@@ -38,7 +38,8 @@ def write(picture: Picture, stamp: Stamp, networks: Mapping[str, Networks]) -> P
         raise InputError(
             f"this picture cannot hold {len(stamp.message)} bytes for {stamp.medium}; use a "
             f"shorter message, more strength, or a larger {larger}"
-            + (" or print size" if stamp.medium == "print" else "")
+            + (" or print size" if stamp.medium == "print" else ""),
+            about="message",
         )
     colour = add_residuals(picture.colour, [r * stamp.strength for r in residuals], stamp.mask)
     notes = [] if all(reads) else ["this picture's stamp will read only from a print in colour"]
