@@ -1,5 +1,6 @@
 """Searching a scene for a stamp: the likeliest views first."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
@@ -14,7 +15,7 @@ from underprint.stamping.modem.views import Look, all_looks, first_looks, looks_
 from underprint.stamping.scene import Scene
 
 CLOSER_LOOKS = 2
-MOST_SAMPLES = 800_000  # over all views after the first, which bounds the time
+MOST_SAMPLES = 650_000  # over all views after the first, which bounds the time
 PROMISING, WORTH_DECODING = 7.0, 7.7  # locks
 # A view of more samples has pilot enough without its edges, and earns a closer look by evenness.
 COSTLY, UNEVEN = 12_000, 0.45
@@ -61,6 +62,8 @@ def _sightings(
             yield sighting
         if medium == "print" and not snapped and (snapped := sighting.snap_to_edges()):
             yield snapped
+        if sighting.lock < _chance_lock(field.size):
+            continue
         if field.size > COSTLY and evenness(*sighting.chips) < UNEVEN:
             continue
         for look in range(CLOSER_LOOKS):
@@ -69,3 +72,8 @@ def _sightings(
             if sighting.lock < max(promising, WORTH_DECODING):
                 break
             yield sighting
+
+
+def _chance_lock(samples: int) -> float:
+    """Half of all clean views stay under this lock, since a larger one has more alignments."""
+    return min(7.7 + 0.45 * math.log(samples / 2500), LOCKED)
