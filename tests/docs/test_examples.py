@@ -5,6 +5,7 @@ What would take minutes goes as far as it cheaply can, and `Shell` says how far 
 
 import argparse
 import io
+import os
 import re
 import runpy
 import shlex
@@ -57,8 +58,8 @@ class Shell:
         if words[:2] == ["underprint", "evaluate"]:
             return self.evaluate(words, inputs)
         self.supply([word.rpartition("=@")[2] for word in inputs], password=PASSWORD)
-        if words[0] == "curl":
-            return self.curl(line)
+        if words[0] in ("curl", "eval"):  # these need a real shell
+            return getattr(self, words[0])(line)
         if words[0] != "underprint":
             program = getattr(self, Path(words[0]).name, None)
             assert program, f"give Shell a way to run or check {words[0]}"
@@ -85,13 +86,14 @@ class Shell:
 
     def curl(self, line):
         """Against a real server, on a free port in place of the usual one."""
-        if not all(map(shutil.which, ("bash", "curl", "jq"))):
-            pytest.skip("the example needs bash, curl and jq")
         usual = parse(["serve"])["port"]
         assert f"http://127.0.0.1:{usual}/" in line
         script = "curl() { command curl --fail --noproxy '*' \"$@\"; }; " + line
         script = script.replace(f"http://127.0.0.1:{usual}/", self.fixture("address"))
-        subprocess.run(["bash", "-o", "pipefail", "-c", script], check=True)
+        bash(script, "curl", "jq")
+
+    def eval(self, line):
+        bash(f"{line} && complete -p underprint")
 
     def torchrun(self, *arguments):
         from torch.distributed.run import parse_args
@@ -129,6 +131,14 @@ class Shell:
     def make(self, *targets):
         phony = re.search(r"^\.PHONY:(.*)", (ROOT / "Makefile").read_text("utf-8"), re.M)[1]
         assert set(targets) <= set(phony.split())
+
+
+def bash(script, *tools):
+    if missing := [tool for tool in ("bash", *tools) if not shutil.which(tool)]:
+        pytest.skip(f"the example needs {missing[0]}")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    command = ["bash", "-o", "pipefail", "-c", script]
+    subprocess.run(command, env=os.environ | {"PATH": path}, check=True)
 
 
 def parse(arguments):

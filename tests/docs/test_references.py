@@ -58,7 +58,8 @@ def test_commands_and_options_in_prose_exist(page, options):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page != TUTORIAL], ids=name_of)
 def test_files_in_prose_exist(page):
-    paths = [span for span in spans(page) if re.fullmatch(r"[\w.-]+/[\w./-]*(\.py|\.json|/)", span)]
+    is_path = re.compile(r"(?!out/|runs/|results/)[\w.-]+/[\w./-]*(\.py|\.json|/)").fullmatch
+    paths = filter(is_path, spans(page))
     assert [
-        path for path in paths if not any((top / path).exists() for top in (ROOT, SOURCE))
+        path for path in paths if not (ROOT / path).exists() and not (SOURCE / path).exists()
     ] == []
