@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # Installed ahead of the train extra, so that the tests run on one known release.
 TORCH ?= torch==2.13.0
+WORKERS ?= 2
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
 .PHONY: demo dev test lint
 
@@ -12,8 +14,10 @@ demo: $(VENV)/.demo
 dev: $(VENV)/.dev
 
 # Without Chromium on the PATH, the summary says that the browser tests were skipped.
+# Each worker keeps torch and BLAS to one thread, or they would spin against each other.
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest
+	MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive \
+		$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist loadfile
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -26,10 +30,10 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.demo: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[demo]'
+	$(INSTALL) --editable '.[demo]'
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check '$(TORCH)'
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[train,dev]'
+	$(INSTALL) '$(TORCH)'
+	$(INSTALL) --editable '.[train,dev]'
 	@touch $@

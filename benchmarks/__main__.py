@@ -1,6 +1,7 @@
 """Time every job, and print the tables of docs/benchmarks.md. It needs the dev extra."""
 
 import argparse
+import compileall
 import json
 import platform
 import re
@@ -14,7 +15,7 @@ import psutil
 
 from benchmarks.bench import INTERFACES, Bench
 from benchmarks.inputs import Inputs
-from benchmarks.jobs import SIZES
+from benchmarks.jobs import PACKAGE, SIZES
 from benchmarks.plan import Cell, cells
 from benchmarks.tables import publish
 from underprint.files import write_whole
@@ -73,6 +74,7 @@ def main() -> None:
     if options.list:
         return print(*chosen, sep="\n")
     options.results.parent.mkdir(parents=True, exist_ok=True)
+    compileall.compile_dir(PACKAGE, quiet=1)  # as pip does, unless the install is editable
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Inputs(options.photo, Path(folder)), options.peers)
         for number, cell in enumerate(chosen, 1):

@@ -11,7 +11,7 @@ import pypdfium2
 from PIL import Image, ImageOps
 
 import underprint as up
-from benchmarks.jobs import LARGE, MEDIUM, MESSAGE, SMALL
+from benchmarks.jobs import LARGE, MEDIUM, MESSAGE, PACKAGE, SMALL
 from underprint.api.proof import PAGE, proof_sheet
 from underprint.channels.camera import photograph_print
 from underprint.channels.halftone import DOTS_PER_CM, halftone
@@ -20,7 +20,7 @@ from underprint.pictures import load
 SHAPES = {SMALL: (640, 480), MEDIUM: (4000, 3000), LARGE: (12640, 9500)}
 CAMERA = (1280, 960)
 SCAN_DPI = 300
-PAINTING = Path(up.__file__).parent / "web" / "static" / "paintings" / "night.webp"
+PAINTING = PACKAGE / "web" / "static" / "paintings" / "night.webp"
 
 
 class Inputs:

@@ -14,8 +14,7 @@ from pathlib import Path
 
 import httpx2
 
-import underprint
-from benchmarks.jobs import PASSWORD, Job
+from benchmarks.jobs import PACKAGE, PASSWORD, Job
 from benchmarks.timing import Caps, Child, Failure, Figures
 
 OUR_TOOLS = Path(sys.executable).parent
@@ -88,7 +87,7 @@ class FirstRun(Command):
         self.top = Path(self.enter_context(tempfile.TemporaryDirectory()))
         site, home, scratch = (self.top / name for name in ("site", "home", "tmp"))
         uncached = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(Path(underprint.__file__).parent, site / "underprint", ignore=uncached)
+        shutil.copytree(PACKAGE, site / "underprint", ignore=uncached)
         compileall.compile_dir(site, quiet=1)
         home.mkdir(), scratch.mkdir()
         self.environment |= {"PYTHONPATH": str(site), "HOME": str(home), "TMPDIR": str(scratch)}

@@ -1,7 +1,11 @@
 """What is timed. A job runs in a folder of inputs.py's files, and goes from file to file."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
+import underprint
+
+PACKAGE = Path(underprint.__file__).parent
 SMALL, MEDIUM, LARGE = SIZES = (0.3, 12, 120)  # megapixels
 PASSWORD, MESSAGE = "benchmark", "https://example.org/photos/12345"  # 32 bytes
 OURS = f"import underprint as up; password, message = {PASSWORD!r}, {MESSAGE!r}"
