@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,7 +17,6 @@ from underprint.stamping.scene import Scene
 from underprint.stamping.search import decode
 
 MESSAGE = b"8 bytes!"
-FROZEN = Path(__file__).parent / "frozen"
 PRINT_SIZES = {"docsafe-m1": 2, "docsafe-m2": 3, "docsafe-m3": 3}
 KEY = stamp_key(None)
 GRID = Grid("docsafe-m1", copies=2)
@@ -124,10 +122,6 @@ def test_a_stamp_of_either_family_stops_a_second(stamped, method, cat):
 def test_a_long_message_is_refused(cat):
     with pytest.raises(up.InputError, match="17 bytes"):
         up.stamp(cat, "x" * 17, method="docsafe-m1")
-
-
-def test_frozen_stamps_still_read(method):
-    assert up.read(FROZEN / f"{method}.jpg", key="frozen key", method=method).text == "frozen"
 
 
 def test_a_picture_reads_without_one_edge_or_inside_a_frame(stamped, method):

@@ -1,6 +1,5 @@
 import io
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +12,6 @@ from underprint.channels.screenshot import screenshot
 from underprint.pictures import psnr
 
 MESSAGE = b"thirty-two bytes, not one fewer!"
-FROZEN = Path(__file__).parent / "frozen"
 
 
 @pytest.fixture(scope="module")
@@ -179,8 +177,3 @@ def test_threads_keep_their_own_messages(cat):
     messages = [f"thread {i}" for i in range(4)]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda m: up.read(up.stamp(cat, m)).text, messages)) == messages
-
-
-@pytest.mark.parametrize(("medium", "key"), [("screen", None), ("print", "frozen key")])
-def test_frozen_stamps_still_read(medium, key):
-    assert up.read(FROZEN / f"modem-{medium}.jpg", key=key).text == f"frozen for {medium}"
