@@ -8,7 +8,7 @@ from statistics import fmean, stdev
 
 from underprint.errors import InputError
 from underprint.evaluation import hiding_trials, quality, stamp_scores
-from underprint.evaluation.contenders import Contender, method_of
+from underprint.evaluation.contenders import Contender
 from underprint.evaluation.gauge import Gauge
 from underprint.evaluation.metrics import METRICS
 from underprint.evaluation.protocols import require
@@ -19,6 +19,7 @@ from underprint.evaluation.study import Ablation, Study, select
 from underprint.hiding import hiding_method_names
 from underprint.models import Card
 from underprint.models.card import FILE as CARD
+from underprint.models.card import method_of
 from underprint.stamping import stamp_method_names
 from underprint.training.recipe import Recipe, load_recipe, load_variants
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from underprint.errors import InputError
 from underprint.evaluation.study import Study
-from underprint.models import Card
+from underprint.models.card import Card, method_of
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,3 @@ def contenders(
     if owner and all(contender.weights != study.weights for contender in found.values()):
         raise InputError(f"{study.weights} holds a model for {owner}; add --method {owner}")
     return list(found.values())
-
-
-def method_of(model: str, registered: Sequence[str]) -> str | None:
-    """The method that runs a model: `xception` for its own, and `modem` for `modem-print`."""
-    return next((name for name in (model, model.rpartition("-")[0]) if name in registered), None)

@@ -1,6 +1,7 @@
 """A model's card: what it is, how it was trained and how well it works."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -48,3 +49,8 @@ class Card:
     def write(self, folder: Path) -> None:
         text = json.dumps(asdict(self), indent=2, ensure_ascii=False) + "\n"
         write_whole(folder / FILE, text.encode(), force=True)
+
+
+def method_of(model: str, registered: Sequence[str]) -> str | None:
+    """The method that runs a model: `xception` for its own, and `modem` for `modem-print`."""
+    return next((name for name in (model, model.rpartition("-")[0]) if name in registered), None)

@@ -47,12 +47,11 @@ def choose_method(name: str | None, weights: Path | None) -> str:
     if name is not None or weights is None:
         return DEFAULT_METHOD if name is None else name
 
-    from underprint.models import Card
+    from underprint.models.card import Card, method_of
 
     model = Card.read(weights).name
-    for method in _FACTORIES:
-        if f"{model}-".startswith(f"{method}-"):  # the modem has a model for each medium
-            return method
+    if method := method_of(model, stamp_method_names()):
+        return method
     raise InputError(f"{weights} holds a model for {model!r}; give one trained for stamps")
 
 
