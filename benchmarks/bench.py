@@ -9,6 +9,7 @@ from benchmarks.jobs import JOBS, LARGE, MAIN, SMALL, Job
 from benchmarks.peers import PEERS
 from benchmarks.plan import Cell
 from benchmarks.timing import Caps, Failure, Figures, repeated, timed
+from underprint import UnderprintError
 
 INTERFACES = {
     "command": Command,
@@ -36,7 +37,7 @@ class Bench:
                 raise Failure("not run")
             self._prime(job)
             return self._trials(job, self._ready(job, size), size, interface)
-        except Failure as failure:
+        except (Failure, UnderprintError) as failure:
             if job.rival:
                 self._stopped.add(job.name)
                 if job.out:
@@ -76,7 +77,7 @@ class Bench:
 
     def _ready(self, job: Job, size: float) -> Path:
         folder = self._inputs.folder(size)
-        for name in (job.source, *["other.jpg"] * ("other.jpg" in job.python)):
+        for name in (job.source, *job.needs):
             if (folder / name).exists():
                 continue
             if name not in MAKERS:

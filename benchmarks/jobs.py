@@ -25,10 +25,13 @@ class Job:
     out: str = ""
     equals: str = ""
     """The file that `out` must equal."""
+    needs: tuple[str, ...] = ()
+    """Any other pictures that it opens."""
     finds: bool = True
     setup: str = OURS
     sizes: tuple[float, ...] = SIZES
     slow: bool = False
+    """Whether a second call on a large picture would take too long."""
     rival: str = ""
     """For a peer's job, the name of our own that it is set beside."""
 
@@ -73,6 +76,7 @@ def picture_hiding(method, style="", **more):
         f"hide {{source}} --image other.jpg --no-password --method {method} -o {{out}}",
         f"hide image=@other.jpg no_password=true method={method}",
         f"{method}.png",
+        needs=("other.jpg",),
         **more,
     )
     yield Job(

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import psutil
 
-MOST_REPEATS = 5
-ENOUGH = 2  # seconds of calls, after which no more are made
+MOST_REPEATS = 3
+ENOUGH = 1.5  # seconds of calls, after which no more are made
 POLL = 0.005  # seconds between looks at a child's memory
 
 Figures = dict[str, float | str]
