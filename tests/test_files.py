@@ -1,5 +1,6 @@
 import errno
 import os
+import threading
 from pathlib import Path
 
 import pytest
@@ -60,12 +61,14 @@ def test_an_input_is_read_up_to_its_limit(tmp_path):
         assert read_limited(file, 100) is None
 
 
-def test_a_named_pipe_is_read_and_is_empty_without_a_writer(tmp_path, monkeypatch):
+def test_a_named_pipe_needs_a_writer_which_may_be_slow(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "_WRITER_PATIENCE", 0)
     os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(OSError, match="nothing writes"):
+        open_input(pipe)
+    writer = os.open(pipe, os.O_RDWR)
+    threading.Timer(0.05, lambda: (os.write(writer, b"late"), os.close(writer))).start()
     with open_input(pipe) as file:
-        assert read_limited(file, 9) == b""
-        pipe.write_bytes(b"late")
         assert read_limited(file, 9, file.read(2)) == b"late"
 
 

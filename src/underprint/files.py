@@ -1,5 +1,6 @@
 """Reading a file within a limit, and writing one whole or not at all."""
 
+import errno
 import io
 import os
 import select
@@ -16,13 +17,17 @@ _drafting = threading.RLock()  # a signal handler may interrupt the thread that 
 
 
 def open_input(path: Path) -> BinaryIO:
-    """Open a file or a pipe. A named pipe that nothing writes to is empty, not an endless wait."""
+    """Open a file or a pipe. A named pipe that nothing writes to is an error, not an endless wait."""
     if not path.is_fifo():
         return path.open("rb")
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-    select.select([descriptor], [], [], _WRITER_PATIENCE)
+    ready = select.select([descriptor], [], [], _WRITER_PATIENCE)[0]
     os.set_blocking(descriptor, True)
-    return os.fdopen(descriptor, "rb")
+    file = os.fdopen(descriptor, "rb")
+    if not ready and not file.peek(1):  # which waits for a writer that is only slow
+        file.close()
+        raise OSError(errno.ENXIO, "nothing writes to this pipe", str(path))
+    return file
 
 
 def read_limited(file: BinaryIO, limit: int, head: bytes = b"") -> bytes | None:
