@@ -14,7 +14,7 @@ router = APIRouter()
 
 class Verdict(BaseModel):
     suspicious: bool
-    conclusive: bool = Field(description="False if the picture is too flat or too small to tell.")
+    conclusive: bool = Field(description="False if it is too flat, small or noisy to tell.")
     score: float = Field(description="From 0 to 1, and over 0.5 if suspicious.")
     scores: dict[str, float | None]
     summary: str

@@ -14,7 +14,7 @@ const { stage } = job;
 
 function headline({ suspicious, conclusive }) {
   if (suspicious) return { title: "Something may be hidden", mood: "wary" };
-  return { title: conclusive ? "No traces found" : "Too little to tell", mood: "plain" };
+  return { title: conclusive ? "No traces found" : "Cannot tell", mood: "plain" };
 }
 
 async function detect(signal) {
