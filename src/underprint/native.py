@@ -59,7 +59,7 @@ def kernel(function: Function) -> Function:
 def _as_c(argument: Any) -> tuple[str, Any]:
     """Its type as numba spells it, and its value as ctypes passes it."""
     if not isinstance(argument, np.ndarray):
-        return "int64", ctypes.c_int64(argument)
+        return "int64", ctypes.c_int64(int(np.int64(argument)))  # alone, ctypes would wrap around
     if not argument.flags.c_contiguous or not argument.dtype.isnative:
         raise ValueError("a kernel takes only contiguous arrays in the machine's byte order")
     return f"CPointer({argument.dtype.name})", ctypes.c_void_p(argument.ctypes.data)

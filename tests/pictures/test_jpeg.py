@@ -82,6 +82,28 @@ def test_arithmetic_coding_is_named(cat):
         jpeg.read(saved(cat).replace(b"\xff\xc0", b"\xff\xc9", 1))
 
 
+def test_restart_markers_that_a_viewer_would_take_otherwise_are_refused(cat):
+    data = saved(cat[:64, :64], restart_marker_blocks=2)
+    interval = b"\xff\xdd\0\4\0\2"
+    for old, new in [
+        (b"\xff\xd1", b"\xff\xd3"),
+        (interval, b""),
+        (interval, b"\xff\xdd\0\x0b\1" + bytes(8)),  # 2**64
+    ]:
+        with pytest.raises(InputError, match="damaged"):
+            jpeg.read(data.replace(old, new))
+
+
+@settings(max_examples=300)
+@given(st.booleans(), st.integers(2, 10**4), st.integers(0, 30), st.binary(max_size=30))
+def test_any_splice_is_read_or_refused(cat, progressive, at, cut, filling):
+    data = saved(cat[:24, :40], progressive=progressive, restart_marker_blocks=2)
+    at = at % len(data)
+    with contextlib.suppress(InputError):
+        file = jpeg.read(data[:at] + filling + data[at + cut :])
+        assert np.abs(file.blocks).max() < 2048
+
+
 @settings(max_examples=200)
 @given(st.booleans(), st.lists(st.tuples(st.integers(2, 10**4), st.integers(0, 255)), max_size=4))
 def test_damage_is_refused_or_read_consistently(cat, progressive, edits):

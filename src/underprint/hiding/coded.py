@@ -11,7 +11,7 @@ from underprint.hiding.costs import even_costs, hill_levels, tempered_costs
 from underprint.hiding.jpeg.run import Run
 from underprint.hiding.jpeg.sheet import Spectrum
 from underprint.hiding.method import Secret
-from underprint.hiding.packing import file_capacity, pack, unpack
+from underprint.hiding.packing import check_room, file_capacity, pack, unpack
 from underprint.pictures import Guard, Picture, jpeg, psnr
 from underprint.styling.grain import read_grain
 
@@ -35,9 +35,8 @@ class Coded:
         samples, keyring = _visible(cover, cover.colour).copy(), Keyring(password)
         costs = even_costs(samples)
         counts = census(costs.classes)
-        packed = pack(
-            secret, payload.room(costs.table, counts), _picture_sizes(costs.table, counts)
-        )
+        check_room(room := payload.room(costs.table, counts))
+        packed = pack(secret, room, _picture_sizes(costs.table, counts))
         sealed = payload.Payload(packed.content, keyring)
         costs = tempered_costs(costs, _visible(cover, hill_levels(cover.colour)), sealed.bits)
         sealed.conceal(samples, costs)

@@ -5,7 +5,7 @@ from underprint.errors import InputError
 from underprint.hiding.coded import Coded, check_read_back, check_unused
 from underprint.hiding.jpeg.sheet import Spectrum
 from underprint.hiding.method import Secret
-from underprint.hiding.packing import file_capacity, pack
+from underprint.hiding.packing import check_room, file_capacity, pack
 from underprint.pictures import Guard, Picture, psnr
 from underprint.styling import Style, add_grain, grain_size, read_grain
 
@@ -27,7 +27,8 @@ class Grain(Coded):
                 about="password",
             )
         size, keyring = grain_size(cover), Keyring(password)
-        packed = pack(secret, size - PADDED_OVERHEAD)
+        check_room(room := size - PADDED_OVERHEAD)
+        packed = pack(secret, room)
         painted = self._style.paint(cover)
         grainy = add_grain(painted, seal_padded(packed.content, keyring, size))
         check_unused(Spectrum(grainy))

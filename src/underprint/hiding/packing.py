@@ -33,16 +33,17 @@ def file_capacity(room: int) -> int:
     return max(0, room - _HEADER.size - _USUAL_NAME_BYTES)
 
 
+def check_room(room: int, fault: str = "has too few visible pixels") -> None:
+    if not file_capacity(room):
+        raise InputError(f"the cover is too small, or {fault}; use another picture")
+
+
 def pack(secret: Secret, room: int, picture_sizes: tuple[int, int] | None = None) -> Packed:
     """At most `room` bytes of content, or InputError.
 
     A picture takes all the room that it can use, unless `picture_sizes` gives a size to aim at
     and a size that it may stretch to.
     """
-    if not file_capacity(room):
-        raise InputError(
-            "the cover is too small or too transparent to hide anything in; use a larger picture"
-        )
     name = (secret.name or "").encode()
     if len(name) > _MAX_NAME_BYTES:
         raise InputError(

@@ -14,8 +14,10 @@ import numpy as np
 from PIL import Image
 
 from underprint.arrays import Floats, Pixels
+from underprint.coding.chunks import chunks
 from underprint.coding.deflate import deflate, inflate
 from underprint.hiding.parts import open_part
+from underprint.pictures.jpeg.dct import BASIS
 
 _MAX_SIDE, _MAX_PIXELS = 32768, 170_000_000  # that libavif and Pillow will decode
 _FINEST, _COARSEST = 1, 62  # of AV1's quantisers, 0 to 63
@@ -33,7 +35,6 @@ _MAX_ENCODES = 6
 
 _TILES = 2048  # of 8×8 pixels, from which sizes are predicted
 _FILE_OVERHEAD = 120
-_STRIP_PIXELS = 1 << 18
 
 
 def largest_scale(colour: Pixels) -> float:
@@ -160,9 +161,7 @@ def _principal_axes(tiles: Floats) -> Floats:
 
 def _spectrum(tiles: Floats) -> tuple[Floats, Floats]:
     """A histogram of the tiles' squared cosine coefficients: the bins' values, and their shares."""
-    cosines = np.cos(np.pi / 8 * np.outer(np.arange(8), np.arange(8) + 0.5)).astype(np.float32) / 2
-    cosines[0] /= math.sqrt(2)
-    energy = (cosines @ np.moveaxis(tiles, 3, 1) @ cosines.T).reshape(-1, 64) ** 2
+    energy = (np.moveaxis(tiles, 3, 1).reshape(-1, 64) @ BASIS.T) ** 2
     energy[:, 0] = energy[:, 1]  # the mean is predicted from the neighbours
     counts = np.bincount(np.rint(4 * np.log2(1 + 16 * energy)).astype(np.intp).ravel())
     return (2 ** (np.arange(len(counts)) / 4) - 1) / 16, counts / counts.sum()
@@ -170,9 +169,8 @@ def _spectrum(tiles: Floats) -> tuple[Floats, Floats]:
 
 def _extent(colour: Pixels, axes: Floats) -> tuple[Floats, Floats]:
     """The least and the greatest value along each axis."""
-    strips = (
-        axes.T @ strip.reshape(-1, len(axes)).T.astype(np.float32) for strip in _strips(colour)
-    )
+    parts = (colour[rows].reshape(-1, len(axes)) for rows in chunks(len(colour), colour[0].size))
+    strips = (axes.T @ part.T.astype(np.float32) for part in parts)
     lows, highs = zip(*((strip.min(axis=1), strip.max(axis=1)) for strip in strips), strict=True)
     return np.min(lows, axis=0), np.max(highs, axis=0)
 
@@ -180,12 +178,7 @@ def _extent(colour: Pixels, axes: Floats) -> tuple[Floats, Floats]:
 def _mixed(colour: Pixels, matrix: Floats, offset: Floats) -> Pixels:
     """`colour @ matrix + offset`, rounded."""
     result = np.empty(colour.shape, np.uint8)
-    for strip, target in zip(_strips(colour), _strips(result), strict=True):
-        values = strip.reshape(-1, len(matrix)).astype(np.float32) @ matrix + offset
-        target[:] = np.rint(values).clip(0, 255).reshape(target.shape)
+    for rows in chunks(len(colour), colour[0].size):
+        values = colour[rows].reshape(-1, len(matrix)).astype(np.float32) @ matrix + offset
+        result[rows] = np.rint(values).clip(0, 255).reshape(-1, *colour.shape[1:])
     return result
-
-
-def _strips(colour: Pixels) -> list[Pixels]:
-    rows = max(1, _STRIP_PIXELS // colour.shape[1])
-    return [colour[top : top + rows] for top in range(0, len(colour), rows)]

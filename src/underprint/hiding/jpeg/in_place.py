@@ -10,7 +10,7 @@ from underprint.hiding.jpeg.run import Run
 from underprint.hiding.jpeg.sheet import Spectrum
 from underprint.hiding.jpeg.uerd import TABLE, limited, most_bits, uerd_costs
 from underprint.hiding.method import Secret
-from underprint.hiding.packing import file_capacity, pack
+from underprint.hiding.packing import check_room, file_capacity, pack
 from underprint.pictures import Guard, Picture, jpeg, load, psnr
 
 _SAMPLES_PER_BIT = 6  # a longer span finds few cheaper changes, and takes longer
@@ -25,7 +25,7 @@ class InPlace(Coded):
         file = _coefficients(cover)
         check_unused(Spectrum(cover, file))
         run, keyring = Run(file), Keyring(password)
-        room = _room(run)
+        check_room(room := _room(run), "too heavily compressed for a JPEG carrier")
         packed = pack(secret, room, (int(_USUAL_PICTURE_SHARE * room), room))
         sealed = payload.Payload(packed.content, keyring)
         span = next((n for n in run.spans if n >= _SAMPLES_PER_BIT * sealed.bits), run.size)

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from underprint.arrays import Floats, Indices, Pixels
+from underprint.pictures.jpeg.dct import BASIS
 
 QUALITIES = range(20, 101)
 # libjpeg's weights. With these, a pixel's sum is exact in a float32, on any machine.
@@ -23,18 +24,6 @@ _STANDARD = np.array(
 _LEAST_STEP = 3  # rounding the pixels hides a finer one
 _REACH = 400  # cells on each side of 0
 _LATTICE_EVIDENCE = 0.6
-
-
-def _basis() -> Floats:
-    cosines = np.cos(np.pi / 8 * np.outer(np.arange(8), np.arange(8) + 0.5)) / 2
-    cosines[0] /= np.sqrt(2)
-    row, column = np.divmod(np.arange(64), 8)
-    zigzag = np.lexsort((np.where((row + column) % 2, row, column), row + column))
-    return np.kron(cosines, cosines)[zigzag].astype(np.float32)
-
-
-BASIS = _basis()
-"""(64, 64): each coefficient's pattern of pixels, in zigzag order. It is orthonormal."""
 
 
 def block_pixels(colour: Pixels) -> Pixels:

@@ -14,7 +14,7 @@ from underprint.hiding.jpeg.settling import settle
 from underprint.hiding.jpeg.sheet import Sheet, Spectrum
 from underprint.hiding.jpeg.uerd import calmness
 from underprint.hiding.method import Secret
-from underprint.hiding.packing import file_capacity, pack
+from underprint.hiding.packing import check_room, file_capacity, pack
 from underprint.pictures import Guard, Picture, jpeg, load, psnr
 from underprint.pictures.writing import encode_jpeg
 from underprint.threads import map_on_cores
@@ -51,6 +51,7 @@ class Resavable(Coded):
     def hide(self, cover: Picture, secret: Secret, password: str | None) -> Picture:
         forecast, keyring = self._forecast(cover), Keyring(password)
         full, aim = forecast.room(_FULL_PSNR), _PICTURE_PSNR + _PICTURE_MARGIN
+        check_room(full, f"too narrow, for a secret to survive JPEG quality {self._quality}")
         # A picture takes what the cover can spare, and less if that was misjudged.
         for _ in range(1 if secret.picture is None else _PICTURE_TRIES):
             size = max(forecast.room(aim), full // 2)

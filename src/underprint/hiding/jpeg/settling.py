@@ -6,7 +6,8 @@ Blocks are (blocks, C, 64): coefficients of grey or full-size YCbCr, with steps 
 import numpy as np
 
 from underprint.arrays import Flags, Floats, Indices, Trits
-from underprint.hiding.jpeg.lattice import BASIS, LUMA, Lattice
+from underprint.hiding.jpeg.lattice import LUMA, Lattice
+from underprint.pictures.jpeg.dct import BASIS
 
 # How far a block that keeps failing is drawn back from black and white, in levels.
 _MARGINS = 0, 0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 26, 34, 48, 64, 96, 127

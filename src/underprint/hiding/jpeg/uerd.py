@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from underprint.arrays import Floats, Indices, Trits
+from underprint.coding.chunks import chunks
 from underprint.coding.distortion import CLASSES, Costs, Optimum, census, optimum, uniform_census
 from underprint.hiding.jpeg.run import Run
 
@@ -20,7 +21,6 @@ _LEAST_PSNR = 38.0  # that an ideal code would leave, in the file's own componen
 _ADAPTIVE_ERROR = 0.73  # of that, since a real code makes more changes
 _BLENDS = np.linspace(0, 1, 9)
 _CODE_EFFICIENCY = 0.9
-_STRIP_ROWS = 16
 
 
 def _table() -> Floats:
@@ -39,7 +39,7 @@ def calmness(plane: Indices, steps: Indices) -> Trits:
     (rows, columns, 64) -> (rows, columns).
     """
     weights = np.append(0, steps[1:]).astype(np.float32)
-    strips = (plane[top : top + _STRIP_ROWS] for top in range(0, len(plane), _STRIP_ROWS))
+    strips = (plane[rows] for rows in chunks(len(plane), plane[0].size))
     own = np.vstack([np.abs(strip, dtype=np.float32) @ weights for strip in strips])
     padded = np.pad(own, 1, "edge")
     rows = padded[:-2] + padded[1:-1] + padded[2:]

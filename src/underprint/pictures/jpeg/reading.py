@@ -15,7 +15,7 @@ from underprint.pictures.jpeg.segments import Segment
 from underprint.pictures.picture import Picture
 
 _MAX_SCANS = 100  # each visits every block; encoders write about ten
-_RESTART = re.compile(rb"\xff[\xd0-\xd7]")
+_RESTART = re.compile(rb"\xff([\xd0-\xd7])")
 _OTHER_FRAMES = {0xC3: "lossless", 0xC9: "arithmetic-coded", 0xCA: "arithmetic-coded"}
 _UNSEEN = -1
 
@@ -73,7 +73,7 @@ def _read(data: bytes) -> Jpeg:
         elif kind == segments.HUFFMAN:
             tables |= _huffman_tables(body)
         elif kind == segments.RESTART_INTERVAL:
-            interval = int.from_bytes(body)
+            (interval,) = struct.unpack(">H", body)
         elif kind == segments.SCAN:
             scans.append(scan := _scan(frame, body))
             for index in scan.components:
@@ -156,13 +156,14 @@ def _decode(
     frame: Frame, scan: Scan, entropy: bytes, interval: int, lookups: Indices, blocks: Indices
 ) -> None:
     walk = frame.walk(scan)
-    pieces = _RESTART.split(entropy) if interval else [entropy]
-    pieces = [piece.replace(b"\xff\0", b"\xff") for piece in pieces]
+    interval = interval or walk.units
+    count = -(-walk.units // interval)
+    parts = _RESTART.split(entropy, maxsplit=count)[: 2 * count - 1]
+    pieces, markers = [piece.replace(b"\xff\0", b"\xff") for piece in parts[::2]], parts[1::2]
+    is_whole = b"".join(markers) == bytes(0xD0 + number % 8 for number in range(count - 1))
     bounds = 8 * np.cumsum([0, *map(len, pieces)])
     padded = b"".join([*pieces, bytes(4 * decoding.SPARE_WORDS)])
     words = np.frombuffer(padded, ">u4", len(padded) // 4).astype(np.uint32)
-    interval = interval or walk.units
     read_scan = decoding.read_refinement if scan.above else decoding.read_first
-    is_whole = len(pieces) * interval >= walk.units
     if not (is_whole and read_scan(words, bounds, interval, lookups, *walk, blocks)):
         raise ValueError("its data is cut short or corrupt")
