@@ -17,7 +17,7 @@ _drafting = threading.RLock()  # a signal handler may interrupt the thread that 
 
 
 def open_input(path: Path) -> BinaryIO:
-    """Open a file or a pipe. A named pipe that nothing writes to is an error, not an endless wait."""
+    """Open a file or a pipe. A named pipe with no writer is an error, not an endless wait."""
     if not path.is_fifo():
         return path.open("rb")
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)

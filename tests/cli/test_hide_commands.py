@@ -89,9 +89,9 @@ def test_a_conversion_is_noted_on_stderr(command):
         ("hide cover.png --file missing -o out.png", "missing: No such file"),
         ("hide missing.png --text x -o out.png", "missing.png: No such file"),
         ("hide cover.png --text x -o out.png", "--no-password"),
-        ("reveal cover.png -o cover.png", "--force"),
+        ("reveal cover.png -o cover.png", "is the input"),
         ("reveal cover.png", "--no-password"),
-        ("conceal", "No such command"),
+        ("conceal", "no command is called"),
     ],
 )
 def test_a_refusal_is_one_line_and_comes_before_the_work(command, monkeypatch, arguments, cause):

@@ -114,7 +114,10 @@ def stamp(
         )
         notes = save_picture(stamped, output, force=force)
         fields = {"output": output, "medium": medium, **stamped.report}
-        return Outcome(f"{output}: for {medium}, {stamped.report['psnr']:.1f} dB", fields, notes)
+        # Only the default method has a stamp for each medium.
+        used = stamped.report["method"]
+        kind = f"for {medium}" if used == DEFAULT_METHOD else used
+        return Outcome(f"{output}: {kind}, {stamped.report['psnr']:.1f} dB", fields, notes)
 
     return batch.run(job, as_json=as_json)
 

@@ -27,6 +27,8 @@ class Metadata:
     dpi: tuple[float, float] | None = None
     author: str | None = None
     copyright: str | None = None
+    depth: int = 8
+    """Bits per sample in the file that it came from."""
     jpeg_quality: int | None = None
     """On libjpeg's scale, if the picture was a JPEG file."""
     jpeg_subsampling: str = "4:4:4"

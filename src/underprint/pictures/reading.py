@@ -170,7 +170,7 @@ def _from_image(image: Image.Image, data: bytes | None, chunks: png.Chunks | Non
         profile = None
         notes.append("its colour profile is damaged or for other samples, and was left out")
 
-    metadata = replace(metadata, profile=profile or None, colour_chunks=colour_chunks)
+    metadata = replace(metadata, profile=profile or None, colour_chunks=colour_chunks, depth=depth)
     return Picture(*split_alpha(samples), metadata, data, tuple(notes))
 
 

@@ -57,7 +57,7 @@ def _weights(mask: Picture, width: int, height: int) -> Pixels:
     """White is open and transparent is closed. A mask of the picture's shape may be any size."""
     grey = mask.colour[..., 0] if mask.is_grey else cv2.cvtColor(mask.colour, cv2.COLOR_RGB2GRAY)
     # A deep file is a depth map, whose unit is seldom one that reaches white.
-    if any("-bit samples" in note for note in mask.notes):
+    if mask.metadata.depth > 8:
         grey = cv2.convertScaleAbs(grey, alpha=255 / max(int(grey.max()), 1))
     if mask.alpha is not None:
         grey = cv2.multiply(grey, mask.alpha, scale=1 / 255)
