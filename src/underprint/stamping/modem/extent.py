@@ -32,7 +32,9 @@ def find_corners(sighting: Sighting, message: bytes, key: bytes) -> Floats:
         return whole
 
     box = _marked_box(sighting.look_closer(margin=COARSE // 2), tile)
-    upright = (_upright(quad, to_chips) for quad in scene.quads)
+    # The scene's own outline is exact, and a quadrilateral that nearly fills it is not.
+    inner = (quad for quad in scene.quads if sides(quad).prod() < 0.96 * scene.outline[2].prod())
+    upright = (_upright(quad, to_chips) for quad in inner)
     fitting = [
         quad for quad in (*upright, whole) if quad is not None and _holds(quad, box, to_chips)
     ]
