@@ -6,6 +6,7 @@ import pytest
 
 from underprint.errors import InputError
 from underprint.models import SHIPPED, Card, load_model
+from underprint.models.tiles import run_tiled
 
 
 @pytest.fixture
@@ -51,3 +52,12 @@ def test_a_damaged_folder_is_refused(copy, file, contents, cause):
         (copy / file).write_bytes(contents)
     with pytest.raises(InputError, match=cause):
         load_model("xception", copy)
+
+
+def test_tiles_give_the_same_on_one_core_and_on_several(cat, monkeypatch):
+    results = []
+    for cores in ("1", "3"):
+        monkeypatch.setenv("OMP_NUM_THREADS", cores)
+        stego = {"stego": cat[:96, :288]}
+        results.append(run_tiled(load_model("weng"), "reveal", stego, tile=96))
+    assert (results[0] == results[1]).all()

@@ -7,8 +7,8 @@ import numpy as np
 from underprint.arrays import Floats, Pixels
 from underprint.errors import InputError
 
-# In dB. Photos pass with 8 to spare, and `lsb` cannot fall under 24.
-_LEAST_PSNR, _LEAST_BLOCK_PSNR = 22, 15
+# In dB. Photos seldom fall under 30 as a whole, and `lsb` cannot fall under 24.6.
+_LEAST_PSNR, _LEAST_BLOCK_PSNR = 24, 15
 _BLOCK = 32
 
 
