@@ -1,4 +1,3 @@
-import hashlib
 import os
 import subprocess
 import sys
@@ -6,7 +5,6 @@ import sys
 import numpy as np
 import pytest
 
-from underprint.coding import envelope
 from underprint.errors import InputError, NothingFound
 from underprint.hiding import Secret, costs
 from underprint.hiding.coded import Coded
@@ -15,17 +13,7 @@ from underprint.pictures import load
 CODED = Coded()
 
 
-@pytest.fixture(autouse=True)
-def stretched(monkeypatch):
-    """The salts that were stretched, by a quick stand-in for Argon2id."""
-    salts = []
-
-    def stretch(password, salt):
-        salts.append(salt)
-        return hashlib.sha256(salt + password.encode()).digest()
-
-    monkeypatch.setattr(envelope, "stretch", stretch)
-    return salts
+pytestmark = pytest.mark.usefixtures("stretched")
 
 
 def changes(carrier, cover):

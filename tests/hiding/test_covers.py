@@ -1,6 +1,5 @@
 """Covers that are not photos work in every kind of carrier, or are refused with the cause."""
 
-import hashlib
 import io
 import os
 
@@ -9,15 +8,12 @@ import pytest
 from PIL import Image, ImageDraw
 
 import underprint as up
-from underprint.coding import envelope
 
 SIZE = 200, 160
 CARRIERS = {"png": {}, "in place": {"format": "jpeg"}, "resavable": {"survive_jpeg": 75}}
 
 
-@pytest.fixture(autouse=True)
-def quick_keys(monkeypatch):
-    monkeypatch.setattr(envelope, "stretch", lambda _, salt: hashlib.sha256(salt).digest())
+pytestmark = pytest.mark.usefixtures("stretched")
 
 
 def drawing(mode, paper):

@@ -14,7 +14,6 @@ from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
 
 import underprint as up
-from underprint.coding import envelope
 from underprint.hiding.jpeg.lattice import QUALITIES, Lattice
 from underprint.pictures import jpeg, load, psnr
 
@@ -22,17 +21,7 @@ DATA = hashlib.shake_128(b"jpeg").digest(4096)
 IN_PLACE, RESAVABLE = {"format": "jpeg"}, {"survive_jpeg": 75}
 
 
-@pytest.fixture(autouse=True)
-def derivations(monkeypatch):
-    """A quick stand-in for Argon2id, which lists its calls."""
-    salts = []
-
-    def stretch(password, salt):
-        salts.append(salt)
-        return hashlib.sha256(salt + password.encode()).digest()
-
-    monkeypatch.setattr(envelope, "stretch", stretch)
-    return salts
+pytestmark = pytest.mark.usefixtures("stretched")
 
 
 def saved(pixels, mode=None, **options):
@@ -103,15 +92,15 @@ def test_the_capacity_fits_and_no_more(astronaut, options):
         hidden(astronaut[:5, :9], b"x", **options)
 
 
-def test_a_large_file_takes_one_key_for_any_span(coffee, derivations):
+def test_a_large_file_takes_one_key_for_any_span(coffee, stretched):
     cover = saved(np.tile(coffee, (2, 2, 1)), quality=95, subsampling="4:4:4")
     for data in b"short", os.urandom(40_000):
         file = hidden(cover, data, **IN_PLACE)
-        derivations.clear()
+        stretched.clear()
         assert revealed(file) == data
         with pytest.raises(up.NothingFound):
             up.reveal(file, password="wrong")
-        assert len(derivations) == 2
+        assert len(stretched) == 2
 
 
 def test_coefficients_need_their_file(cat):
@@ -135,7 +124,7 @@ def test_every_cell_has_room_for_every_finer_step():
                 assert (lattice.cells(steps * np.rint(values / steps)) == cells).all()
 
 
-def test_a_secret_survives_every_quality_above(astronaut, derivations):
+def test_a_secret_survives_every_quality_above(astronaut, stretched):
     carrier = up.hide(astronaut[256:, 256:], data=DATA[:3000], password="pw", survive_jpeg=75)
     file = carrier.encode("jpeg")
     assert np.array_equal(load(file).pixels, carrier.pixels)
@@ -144,9 +133,9 @@ def test_a_secret_survives_every_quality_above(astronaut, derivations):
     for quality in range(75, 101):
         copies.append(saved(carrier.pixels, quality=quality, subsampling=quality % 3))
     copies.append(cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes())
-    derivations.clear()
+    stretched.clear()
     assert all(revealed(copy) == DATA[:3000] for copy in copies)
-    assert len(derivations) == len(copies)
+    assert len(stretched) == len(copies)
 
 
 @pytest.mark.parametrize("quality", [50, 75])

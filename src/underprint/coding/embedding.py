@@ -10,6 +10,7 @@ import numpy as np
 
 from underprint.arrays import Floats, Indices, Trits
 from underprint.coding.cancellation import solve
+from underprint.coding.chunks import chunks
 from underprint.coding.distortion import FIXED, Costs, census, optimum
 from underprint.coding.layout import Layout
 from underprint.coding.ternary_polar import RANKINGS, Ranking, blocking_odds, ranked, syndromes
@@ -39,7 +40,10 @@ class Syndromes:
         if (done := sum(part.shape[1] for part in self._parts)) < width:
             self._parts.append(_syndromes(self._samples, self.layout, done, width - done))
         chosen = ranked(self.layout.length, ranking)[: -(-count // width)]
-        return np.hstack([part[chosen] for part in self._parts])[:, :width].ravel()[:count]
+        trits = np.empty((len(chosen), width), np.uint8)
+        for rows in chunks(*trits.shape):
+            trits[rows] = np.hstack([part[chosen[rows]] for part in self._parts])[:, :width]
+        return trits.ravel()[:count]
 
 
 def safe_trits(length: int, blocks: int, one_way: int, both_ways: int) -> dict[Ranking, int]:
@@ -84,7 +88,9 @@ def embed(
 
 
 def _syndromes(samples: Indices, layout: Layout, first: int, width: int) -> Trits:
-    return syndromes(mod3(layout.deal(samples, 0, first, width)))
+    blocks = layout.deal(samples, 0, first, width)
+    # Samples of one byte make way for their residues.
+    return syndromes(mod3(blocks, out=blocks.view(np.uint8) if blocks.itemsize == 1 else None))
 
 
 def _solve(matrix: Trits, costs: Costs, message: Trits, rankings: tuple[Ranking, ...]) -> bool:
@@ -98,27 +104,39 @@ def _solve(matrix: Trits, costs: Costs, message: Trits, rankings: tuple[Ranking,
 
     def price(ranking: Ranking, part: Trits) -> float:
         """Solve for the first few blocks, or for all."""
-        width, chosen = part.shape[1], ranked(length, ranking)[: -(-len(message) // blocks)]
-        # The transform is linear, so the changes must have the syndromes that the cover lacks.
-        # Past the end of the message, it lacks nothing.
-        lacking = 3 - part[chosen]
-        whole, rest = divmod(len(message), blocks)
-        lacking[:whole] += message[: whole * blocks].reshape(whole, blocks)[:, :width]
-        lacking[whole:, :rest] += message[whole * blocks :][:width]
-        lacking[whole:, rest:] = 0
-        part[chosen] = mod3(lacking, out=lacking)
-        given = np.bincount(chosen + 1, minlength=length + 1).cumsum()
-        classes = np.ascontiguousarray(costs.classes[:, :width])
-
-        def solve_group(first: int) -> float:
-            lanes = min(_LANES, width - first)
-            scratch = np.empty(length * lanes, np.uint8), *np.empty((3, 2 * length * lanes), "f4")
-            group = part.ravel()[first:], classes.ravel()[first:], length, lanes, width
-            return solve(*group, given, odds, costs.table, *scratch)
-
-        return sum(map_on_cores(solve_group, range(0, width, _LANES)))
+        chosen = ranked(length, ranking)[: -(-len(message) // blocks)]
+        part[chosen] = _lacking(part[chosen], message, blocks)
+        classes = np.ascontiguousarray(costs.classes[:, : part.shape[1]])
+        return _cancel(part, Costs(classes, costs.table), chosen, odds)
 
     if len(usable) > 1:
         trials = map_on_cores(lambda ranking: price(ranking, matrix[:, :_LANES].copy()), usable)
         usable = [usable[np.argmin(trials)]]
     return bool(usable) and math.isfinite(price(usable[0], matrix))
+
+
+def _lacking(present: Trits, message: Trits, blocks: int) -> Trits:
+    """The message, in rows of `blocks`, less the syndromes that are `present`, in their place.
+
+    The transform is linear, so the changes must have the syndromes that the cover lacks.
+    """
+    width, (whole, rest) = present.shape[1], divmod(len(message), blocks)
+    lacking = np.subtract(3, present, out=present)
+    lacking[:whole] += message[: whole * blocks].reshape(whole, blocks)[:, :width]
+    lacking[whole:, :rest] += message[whole * blocks :][:width]
+    lacking[whole:, rest:] = 0  # past the end of the message
+    return mod3(lacking, out=lacking)
+
+
+def _cancel(matrix: Trits, costs: Costs, chosen: Indices, odds: Floats) -> float:
+    """Replace syndromes with cheap blocks that have those of the `chosen` rows; give the cost."""
+    length, width = matrix.shape
+    given = np.bincount(chosen + 1, minlength=length + 1).cumsum()
+
+    def solve_group(first: int) -> float:
+        lanes = min(_LANES, width - first)
+        group = matrix.ravel()[first:], costs.classes.ravel()[first:], length, lanes, width
+        trits, scratch = np.empty(length * lanes, np.uint8), np.empty((3, 2 * length * lanes), "f4")
+        return solve(*group, given, odds, costs.table, trits, *scratch)
+
+    return sum(map_on_cores(solve_group, range(0, width, _LANES)))

@@ -19,7 +19,10 @@ def stretch(password: str, salt: bytes) -> bytes:
     # are not UTF-8 reach Python as lone surrogates.
     text = unicodedata.normalize("NFC", password).encode("utf-8", "surrogatepass")
     # libsodium's takes half the time of OpenSSL's. It always has one lane.
-    return argon2id.kdf(KEY_BYTES, text, salt, opslimit=3, memlimit=64 << 20)
+    try:
+        return argon2id.kdf(KEY_BYTES, text, salt, opslimit=3, memlimit=64 << 20)
+    except RuntimeError as error:  # with these settings, it can fail for no other reason
+        raise MemoryError from error
 
 
 def subkey(key: bytes, purpose: str) -> bytes:
