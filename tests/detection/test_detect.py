@@ -11,6 +11,9 @@ from PIL import Image
 
 import underprint as up
 from underprint.detection import THRESHOLDS
+from underprint.detection.graphics import drawn
+from underprint.detection.histories import rounded
+from underprint.detection.noise import noise_floor
 from underprint.detection.simulations import lsb_matching, lsb_replacement, lsb_sequential
 
 
@@ -142,3 +145,40 @@ def test_detect_needs_neither_torch_nor_a_compiler(cat, tmp_path):
     script = "import sys, underprint as up; up.detect(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
     assert "onnxruntime" in loaded and not {"torch", "numba"} & set(loaded)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_text_lines_and_gradients_are_no_payload(seed):
+    rng = np.random.default_rng(seed)
+    panels = [np.hstack([drawn(96, 128, rng) for _ in range(2)]) for _ in range(2)]
+    assert not up.detect(rounded(np.vstack(panels))).suspicious
+
+
+def test_dither_is_no_payload_and_conceals_none(rng):
+    y, x = np.indices((128, 256))
+    gradient = np.dstack([40 + x / 5, 90 + y / 40, 200 - x / 90])
+    ordered = np.tile([[0, 2], [3, 1]], (64, 128))[..., None] / 4
+    for threshold in (ordered, rng.random(gradient.shape)):
+        dithered = (gradient + threshold).astype(np.uint8)
+        assert not up.detect(dithered).suspicious
+        assert up.detect(lsb_matching(dithered, 0.4, rng)).suspicious
+        assert up.detect(lsb_replacement(dithered, 0.25, rng)).suspicious
+    stipple = np.where(((x + y) % 2)[..., None], (212, 208, 200), 255).astype(np.uint8)
+    assert not up.detect(stipple).suspicious
+
+
+def test_noise_and_grain_are_not_accused(cat, rng):
+    scan = rounded(cat + rng.normal(0, 1.1, cat.shape))
+    static = rng.integers(0, 256, (128, 128, 3), np.uint8)
+    for noisy in (scan, static):
+        verdict = up.detect(noisy)
+        assert not verdict.suspicious and not verdict.conclusive and verdict.score <= 0.5
+        assert verdict.summary.startswith("Cannot tell")
+    assert not up.detect(up.stylize(cat[:128, :160], cat[::4, ::4])).suspicious
+
+
+@pytest.mark.parametrize("deviation", [1, 3])
+def test_the_noise_floor_leaves_out_what_the_channels_share(rng, deviation):
+    scene = 128 + rng.normal(0, 3, (192, 192, 1)) * (1, 0.9, 0.7)
+    picture = rounded(scene + deviation * rng.standard_normal(scene.shape) * (1.5, 1, 1.5))
+    assert noise_floor(picture) == pytest.approx(deviation**2 + 1 / 12, rel=0.3)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from underprint.arrays import Floats, Pixels
+from underprint.arrays import Flags, Floats, Pixels
 from underprint.threads import map_on_cores
 
 CELL = 16
@@ -40,6 +40,24 @@ def by_cell(colour: Pixels, measure: Callable[[Pixels], Floats]) -> Floats:
 
     bands = list(spans(rows, _TILE_CELLS // across, height))
     return np.concatenate(map_on_cores(measure_band, bands), 1)
+
+
+def cell_means(planes: np.ndarray) -> Floats:
+    """(..., H, W) -> (..., H/16, W/16)."""
+    rows = planes.reshape(*planes.shape[:-2], -1, CELL, planes.shape[-1]).sum(-2, np.float32)
+    return rows.reshape(*rows.shape[:-1], -1, CELL).sum(-1) / CELL**2
+
+
+def unclipped(planes: np.ndarray) -> Flags:
+    """The cells of (C, H, W) samples, with their margin, that have hardly any at 0 or 255."""
+    samples = planes[:, MARGIN:-MARGIN, MARGIN:-MARGIN]
+    return cell_means((samples == 0) | (samples == 255)).mean(0) < 0.05
+
+
+def is_grey(colour: Pixels) -> bool:
+    """With one channel or with three equal ones, going by a sample of its pixels."""
+    some = colour[::7, ::7]
+    return bool((some == some[..., :1]).all())
 
 
 def windows(maps: Floats, least: int) -> Iterator[tuple[int, Floats]]:

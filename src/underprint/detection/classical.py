@@ -4,12 +4,12 @@ Each takes H×W×C samples, and is NaN where the picture leaves it undefined.
 """
 
 import math
-from collections.abc import Iterator
 from statistics import fmean
 
 import numpy as np
 
-from underprint.arrays import Floats, Pixels
+from underprint.arrays import Floats, Indices, Pixels
+from underprint.threads import map_on_cores
 
 _PIECE = 1 << 16  # samples; small enough that every temporary stays in the cache
 _CHECKPOINT = 1024
@@ -18,10 +18,8 @@ _FREEDOM = 127
 
 def classical_scores(colour: Pixels) -> dict[str, float]:
     """The four estimates, from 0 to 1, and the mean of those that are defined."""
-    pairs, groups = np.zeros((colour.shape[2], 2, 5)), np.zeros((colour.shape[2], 2, 4))
-    for channel, piece in _pieces(colour):
-        pairs[channel] += _pair_counts(piece)
-        groups[channel] += _group_counts(piece)
+    counted = np.sum(map_on_cores(_counts, _pieces(colour)), 0, float)
+    pairs, groups = counted[..., :5], counted[..., 5:]
     estimates = {
         "primary_sets": _primary_sets(*pairs[0, 0]),
         "chi_square": _chi_square(colour.ravel()),
@@ -36,16 +34,22 @@ def _mean(values: list[float]) -> float:
     return fmean([value for value in values if not math.isnan(value)] or [math.nan])
 
 
-def _pieces(colour: Pixels) -> Iterator[tuple[int, np.ndarray]]:
-    """Parts of each channel that start on even rows and columns, and overlap by one of each."""
-    height, width, channels = colour.shape
+def _pieces(colour: Pixels) -> list[Pixels]:
+    """Parts that start on even rows and columns, and overlap by one of each."""
+    height, width = colour.shape[:2]
     columns = min(width + width % 2, _PIECE // 32)
     rows = _PIECE // columns & ~1
-    for top in range(0, height, rows):
-        for left in range(0, width, columns):
-            for channel in range(channels):
-                piece = colour[top : top + rows + 1, left : left + columns + 1, channel]
-                yield channel, piece.astype(np.int16)
+    return [
+        colour[top : top + rows + 1, left : left + columns + 1]
+        for top in range(0, height, rows)
+        for left in range(0, width, columns)
+    ]
+
+
+def _counts(piece: Pixels) -> Indices:
+    """(channels, 2, 9): five counts of pairs, then four of groups."""
+    planes = piece.transpose(2, 0, 1).astype(np.int16, order="C")
+    return np.array([np.hstack([_pair_counts(plane), _group_counts(plane)]) for plane in planes])
 
 
 def _pair_counts(piece: np.ndarray) -> list[list[int]]:

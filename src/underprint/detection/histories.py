@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from underprint.arrays import Floats, Pixels
+from underprint.detection.graphics import drawn
 
 History = Callable[[Pixels, np.random.Generator], Pixels]
 
@@ -83,7 +84,8 @@ def noisy(pixels: Pixels, rng: np.random.Generator) -> Pixels:
 def grainy(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     """With white noise. Under about one level it would be the same thing as ±1 embedding."""
     shape = (*pixels.shape[:2], rng.choice([1, 3]))
-    return rounded(pixels + rng.uniform(1.2, 6) * rng.standard_normal(shape, np.float32))
+    deviation = 1.2 * 40 ** (rng.random() ** 2)
+    return rounded(pixels + deviation * rng.standard_normal(shape, np.float32))
 
 
 def paletted(pixels: Pixels, rng: np.random.Generator) -> Pixels:
@@ -94,20 +96,36 @@ def paletted(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     return np.asarray(reduced.convert("RGB"))
 
 
+def redrawn(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+    """A screenshot or a chart of the same size in its place, or now and then a scan of one."""
+    samples = drawn(pixels.shape[0], pixels.shape[1], rng)
+    if rng.random() < 0.15:
+        samples = 20 + 0.85 * cv2.GaussianBlur(samples, (0, 0), rng.uniform(0.5, 1))
+        return grainy(rounded(samples), rng)
+    return rounded(samples)
+
+
+def doubled(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+    """Its top left quarter, with each pixel repeated."""
+    return pixels.repeat(2, 0).repeat(2, 1)[: pixels.shape[0], : pixels.shape[1]]
+
+
 def grey(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     return np.asarray(Image.fromarray(pixels).convert("L"))[..., None]
 
 
 # Each step and how often it is taken, in the order of a picture's life.
 STEPS: tuple[tuple[History, float], ...] = (
-    (photographed, 0.08),
+    (redrawn, 0.09),
+    (photographed, 0.06),
     (noisy, 0.12),
     (toned, 0.15),
-    (sharpened, 0.1),
+    (sharpened, 0.14),
     (grainy, 0.04),
     (paletted, 0.02),
-    (jpeg, 0.2),
-    (grey, 0.15),
+    (jpeg, 0.15),
+    (doubled, 0.015),
+    (grey, 0.12),
 )
 
 

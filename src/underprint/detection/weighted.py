@@ -10,13 +10,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from underprint.arrays import Floats, Pixels
-from underprint.detection.cells import CELL, MARGIN, by_cell, neighbourhoods, windows
+from underprint.detection.cells import (
+    CELL,
+    MARGIN,
+    by_cell,
+    cell_means,
+    neighbourhoods,
+    unclipped,
+    windows,
+)
 from underprint.pictures import Picture
 
 _LEAST_CELLS = 16
 _SURENESS = 4  # standard errors
 _SMALLNESS = 0.03  # of rate, for each halving of a window: a scene's own quirks are local
 _SLACK = 0.05  # an agreement that may be chance
+_REPEAT = 0.4  # a correlation; that of independent changes is within 0.2
 _QUIET = 0.5  # squared levels; a quieter cell counts for no more than this
 
 
@@ -25,7 +34,7 @@ class Replacement:
     rates: Floats
     """For each cell, an estimate of the share of samples whose lowest bit was replaced."""
     weights: Floats
-    """The inverse of each estimate's variance; 0 where clipping or a palette would mislead."""
+    """The inverse of each estimate's variance; 0 where clipping, dither or a palette misleads."""
     agreement: Floats
     """The correlation between neighbours' lowest bits, which is at most (1 − rate)²."""
     detailed: int
@@ -33,8 +42,8 @@ class Replacement:
 
     @classmethod
     def measure(cls, colour: Pixels) -> "Replacement":
-        rates, energy, clipped, agreement = by_cell(colour, _moments)
-        usable = (clipped < 0.05) & (not _has_palette(colour))
+        rates, energy, agreement, usable = by_cell(colour, _moments)
+        usable *= not _has_palette(colour)
         weights = usable * CELL**2 * colour.shape[2] / (4 * (energy + _QUIET))
         return cls(rates, weights, agreement, int(np.count_nonzero(energy)))
 
@@ -83,7 +92,7 @@ def _has_palette(colour: Pixels) -> bool:
 
 
 def _moments(tile: Pixels) -> Floats:
-    """Each cell's rate, mean squared residual, share of clipped samples, and agreement."""
+    """Each cell's rate, mean squared residual, agreement, and whether they can be used."""
     planes = np.ascontiguousarray(tile.transpose(2, 0, 1), np.int16)
     near = planes[:, MARGIN - 1 : 1 - MARGIN, MARGIN - 1 : 1 - MARGIN]
     samples = near[:, 1:-1, 1:-1]
@@ -93,11 +102,10 @@ def _moments(tile: Pixels) -> Floats:
     if len(planes) == 3 and (planes != planes[0]).any():
         # The other two channels share the scene's detail, and not this one's changes.
         residual = 1.45 * residual - 0.45 * residual.sum(0)
-    clipped, agreement = (
-        (samples == 0) | (samples == 255),
-        1 - 2 * ((samples ^ near[:, 1:-1, 2:]) & 1),
-    )
-    figures = (4 * (samples & 1) - 2) * residual, residual**2, clipped, agreement
-    means = np.stack([figure.mean(0, np.float32) for figure in figures])
-    rows = means.reshape(len(means), -1, CELL, means.shape[2]).mean(2)
-    return rows.reshape(*rows.shape[:2], -1, CELL).mean(3)
+    agreement = 1 - 2 * ((samples ^ near[:, 1:-1, 2:]) & 1)
+    figures = (4 * (samples & 1) - 2) * residual, residual**2, agreement
+    rate, energy, agreement = (cell_means(figure).mean(0) for figure in figures)
+    # A browser's ordered dither between two levels imitates replacement, but repeats every 8 rows.
+    halves = residual.reshape(len(planes), -1, 2, CELL // 2, residual.shape[2])
+    repeat = cell_means((halves * halves[:, :, ::-1]).reshape(residual.shape)).mean(0)
+    return np.stack([rate, energy, agreement, unclipped(planes) & (repeat <= _REPEAT * energy)])

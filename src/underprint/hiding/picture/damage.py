@@ -12,9 +12,18 @@ _LEAST_PSNR, _LEAST_BLOCK_PSNR = 24, 15
 _BLOCK = 32
 
 
-def refuse_damage(method: str, cover: Pixels, stego: Pixels, secret: Pixels, found: Pixels) -> None:
-    """All four are the H×W×3 of the area that carries the secret."""
+def refuse_damage(
+    method: str,
+    guarded: frozenset[str],
+    cover: Pixels,
+    stego: Pixels,
+    secret: Pixels,
+    found: Pixels,
+) -> None:
+    """The four pictures are the H×W×3 of the area that carries the secret."""
     for role, original, result in (("secret", secret, found), ("cover", cover, stego)):
+        if role not in guarded:
+            continue
         errors = _block_errors(original, result)
         whole = _decibels(errors.sum() / original.size)
         worst = _decibels(errors.max() / original[:_BLOCK, :_BLOCK].size)

@@ -27,8 +27,8 @@ class LearnedMethod(PictureMethod):
             )
         self.multiple = self.card.traits["multiple"]
         self.reader = bytes.fromhex(self.card.traits["reader"])
-        # A half-trained model of one's own is let through, so that it can be measured.
-        self.refuses_damage = weights is None
+        if weights is not None:  # a half-trained model is let through, so that it can be measured
+            self.guarded = frozenset()
 
     @property
     def card(self) -> Card:

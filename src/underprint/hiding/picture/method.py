@@ -24,8 +24,8 @@ class PictureMethod(ABC):
     """What its carriers' headers call the weights that reveal them."""
     multiple = 1
     """What the sides of the area that carries the secret must be multiples of."""
-    refuses_damage = True
-    """Whether `hide` refuses a pair that it would spoil."""
+    guarded: frozenset[str] = frozenset({"secret", "cover"})
+    """The pictures that `hide` refuses to spoil."""
     encrypts = False
     exact = False
 
@@ -69,9 +69,8 @@ class PictureMethod(ABC):
 
         header, _ = self._header(stego)
         extracted = self.extract(stego, layout)
-        if self.refuses_damage:
-            window = layout.window
-            refuse_damage(self.name, pixels[window], stego[window], fitted, extracted)
+        window = layout.window
+        refuse_damage(self.name, self.guarded, pixels[window], stego[window], fitted, extracted)
         del fitted
         if layout.stored != original.colour.shape[:2]:
             notes.append(

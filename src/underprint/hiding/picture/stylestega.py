@@ -39,6 +39,7 @@ class _Sender(LearnedMethod):
     def __init__(self, weights: Path | None, style: Style, unpainted: Pixels) -> None:
         super().__init__(_NAME, _SUMMARY, weights)
         self._style, self._unpainted = style, unpainted
+        self.guarded -= {"cover"}  # nobody has another copy of the painted one
 
     def paint(self, picture: Picture) -> Picture:
         """With the stylizer that the model was trained through."""
