@@ -16,6 +16,7 @@ from torch.nn import functional as F
 YCBCR = torch.tensor([[0.299, 0.587, 0.114], [-0.1687, -0.3313, 0.5], [0.5, -0.4187, -0.0813]])
 # The density that cyan, magenta and yellow (columns) add to R, G and B outside their own band.
 INK_IMPURITY = torch.tensor([[0, 0.1, 0.02], [0.3, 0, 0.07], [0.1, 0.45, 0]])
+CHROMA_SAMPLES = (2.25, 2.75, 3.75)  # to a chip, in a 4:2:0 photo: a third of a batch each
 
 
 def uniform(like: Tensor, low: float, high: float, channels: int = 1) -> Tensor:
@@ -65,9 +66,7 @@ def desaturate(pictures: Tensor, amount: Tensor) -> Tensor:
 
 def jpeg(pictures: Tensor, quality: Tensor) -> Tensor:
     """JPEG with 4:2:0 chroma and true rounding; the size must be a multiple of 16."""
-    scale = torch.where(quality < 50, 50 / quality, 2 - quality / 50)
-    steps = (_quantisation_tables().to(pictures.device) * scale).round().clamp(min=1) / 255
-    planes = mix_colours(pictures, YCBCR)
+    steps, planes = _quantisation_steps(quality), mix_colours(pictures, YCBCR)
     luma = _quantise_blocks(planes[:, :1], steps[:, :1])
     chroma = _quantise_blocks(F.avg_pool2d(planes[:, 1:], 2), steps[:, 1:])
     chroma = F.interpolate(chroma, scale_factor=2.0, mode="bilinear")
@@ -117,7 +116,20 @@ def print_channel(pictures: Tensor, pixels_per_chip: float, monochrome: float) -
     smeared = resample(pictures, size, uniform(pictures, 0, 0.55) * pixels_per_chip)
     pictures = smeared + mix_colours(pictures - smeared, YCBCR[:1])  # a phone smooths chroma
     noise = torch.randn_like(pictures[:, :1]) + 0.7 * torch.randn_like(pictures)
-    return (pictures + noise * uniform(pictures, 0.003, 0.016)).clamp(0, 1)
+    pictures = pictures + noise * uniform(pictures, 0.003, 0.016)
+    return _compress_chroma(pictures, pixels_per_chip).clamp(0, 1)
+
+
+def _compress_chroma(pictures: Tensor, pixels_per_chip: float) -> Tensor:
+    """The phone's JPEG, which from afar drops faint colour detail and spares the brightness."""
+    size = pictures.shape[-1]
+    planes = mix_colours(pictures, YCBCR)
+    seen = []
+    for chroma, samples in zip(planes[:, 1:].tensor_split(3), CHROMA_SAMPLES, strict=True):
+        side = 8 * round(size / pixels_per_chip * samples / 8)
+        steps = _quantisation_steps(uniform(chroma, 72, 96))[:, 1:]
+        seen.append(resample(_quantise_blocks(resample(chroma, side), steps), size))
+    return mix_colours(torch.cat([planes[:, :1], torch.cat(seen)], 1), YCBCR.inverse())
 
 
 def _clip_to_inks(pictures: Tensor) -> Tensor:
@@ -134,6 +146,11 @@ def _halftone_ripple(like: Tensor, pixels_per_chip: float) -> Tensor:
     angle, frequency = uniform(like, 0, math.pi, 3), uniform(like, 0.6, 1.1)
     wave = (frequency * (grid * angle.cos() + grid[:, None] * angle.sin())).sin()
     return wave * chance(like, 0.4) * uniform(like, 0, 0.06)
+
+
+def _quantisation_steps(quality: Tensor) -> Tensor:
+    scale = torch.where(quality < 50, 50 / quality, 2 - quality / 50)
+    return (_quantisation_tables().to(quality.device) * scale).round().clamp(min=1) / 255
 
 
 @cache

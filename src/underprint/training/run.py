@@ -64,6 +64,7 @@ class Run:
             "steps": self.steps,
             "cpu_minutes": round(self.cpu_minutes, 2),
             "wall_minutes": round(self.wall_minutes, 2),
+            "hardware": self.hardware,
             **{name: round(value, 2) for name, value in sorted(self.reached.items())},
         }
 

@@ -58,10 +58,11 @@ def plan_layers(stamp: Stamp, shape: tuple[int, ...], grey: bool) -> list[Layer]
     if grey:
         return [printed("mono", GREY_CHIPS, size, snr=1800, levels=(1.5, 3, 7))]
     # A short message needs fewer chips, and coarser ones outlive a still smaller print.
-    chips, snr, faintest = (0.8 * tile.COARSE, 460.0, 1.9) if short else (tile.COARSE, 850.0, 2.4)
+    chips, snr, faintest = (0.8 * tile.COARSE, 405.0, 1.9) if short else (tile.COARSE, 770.0, 2.4)
     faintest *= zoom * (SMALLEST_PRINT * zoom / size) ** 0.5
     # An oblong has more chips than a square, and spends them on margin before faintness.
-    snr *= min(long_side / short_side, 1.5) ** 0.8 / zoom**0.5
+    # A masked picture needs more margin, as its pilot is harder to hear.
+    snr *= min(long_side / short_side, 1.5) ** 0.8 * zoom**0.3
     colour = printed("inkjet", chips, size, snr, levels=(faintest, 3 * zoom, 7))
     if not short and stamp.print_size < SMALLEST_MONOCHROME:
         return [colour]
