@@ -108,11 +108,10 @@ class Batch:
         if len(self.pictures) == 1:
             yield map(partial(_attempt, job), self.pictures)
             return
-        from concurrent.futures import ThreadPoolExecutor
-
         from underprint.pictures import is_large
+        from underprint.threads import Pool
 
-        pool, one_at_a_time = ThreadPoolExecutor(_THREADS), threading.Lock()
+        pool, one_at_a_time = Pool(_THREADS), threading.Lock()
 
         def in_turn(path: Path) -> Outcome:
             with one_at_a_time if is_large(path) else contextlib.nullcontext():

@@ -7,13 +7,14 @@ The key comes from the password and a fresh salt, which the carrier holds as it 
 
 import os
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 from underprint.coding.keys import SALT_BYTES, keystream, stretch, subkey
 from underprint.errors import InputError
+from underprint.threads import Pool
 
 _VERSION = 1
 _LENGTH_BYTES = 4
@@ -35,7 +36,7 @@ class Keyring:
     def prepare(self, salt: bytes) -> None:
         """Start on a key, which takes a while, and return at once."""
         if salt not in self._keys:
-            pool = ThreadPoolExecutor(1)
+            pool = Pool(1)
             self._keys[salt] = pool.submit(stretch, self._password, salt)
             pool.shutdown(wait=False)
 

@@ -9,7 +9,7 @@ import struct
 import zlib as plain_zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from itertools import chain
 from typing import TypeVar
 
@@ -19,7 +19,7 @@ from PIL import Image
 
 from underprint.arrays import Pixels
 from underprint.pictures.metadata import Metadata, build_exif
-from underprint.threads import core_count
+from underprint.threads import Pool, core_count
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 COLOUR_CHUNKS = (b"cICP", b"sRGB", b"gAMA", b"cHRM")
@@ -132,7 +132,7 @@ def _deflate(rows: Pixels) -> Iterator[bytes]:
         return filtered, compressor.compress(filtered.data) + compressor.flush(ending)
 
     adler, tops = zlib.adler32(b""), range(0, len(rows), step)
-    with ThreadPoolExecutor(min(core_count(), _MOST_WRITERS)) as pool:
+    with Pool(min(core_count(), _MOST_WRITERS)) as pool:
         jobs = (pool.submit(compress, top) for top in tops)
         for top, (filtered, piece) in zip(tops, _results(jobs, 2 * _MOST_WRITERS), strict=True):
             adler = zlib.adler32(filtered.data, adler)
@@ -146,7 +146,7 @@ def _bands(chunks: Chunks) -> Iterator[tuple[int, Pixels]]:
     above = np.zeros((width, _CHANNELS[colour_type]), np.uint8)
     step, stream = max(1, _BAND_BYTES // above.size), _Inflater(chunks)
     tops = range(0, height, step)
-    with ThreadPoolExecutor(1) as pool:
+    with Pool(1) as pool:
         sizes = (min(step, height - top) * (1 + above.size) for top in tops)
         jobs = (pool.submit(stream.read, size) for size in sizes)
         for top, filtered in zip(tops, _results(jobs, 2), strict=True):

@@ -1,6 +1,5 @@
 """The default method in a JPEG's own quantised coefficients, with no recompression."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from underprint.coding import envelope, payload
@@ -12,6 +11,7 @@ from underprint.hiding.jpeg.uerd import TABLE, limited, most_bits, uerd_costs
 from underprint.hiding.method import Secret
 from underprint.hiding.packing import check_room, file_capacity, pack
 from underprint.pictures import Guard, Picture, jpeg, load, psnr
+from underprint.threads import Pool
 
 _SAMPLES_PER_BIT = 6  # a longer span finds few cheaper changes, and takes longer
 _USUAL_PICTURE_SHARE = 0.6  # of the room
@@ -34,7 +34,7 @@ class InPlace(Coded):
         run.store(values)
 
         data = jpeg.write(file, cover.metadata)
-        with ThreadPoolExecutor(1) as pool:
+        with Pool(1) as pool:
             found = pool.submit(lambda: Run(jpeg.read(data)).recover(keyring, span))
             carrier = load(data)
             quality = psnr(cover.colour, carrier.colour)
