@@ -1,5 +1,8 @@
 import contextlib
 import json
+import os
+import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -130,6 +133,24 @@ def test_a_long_document_is_reopened_on_the_way(booklet, monkeypatch):
 def test_threads_read_at_once(booklet):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(up.read_all, [booklet] * 4)) == [up.read_all(booklet)] * 4
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it has no /dev/fd")
+@pytest.mark.parametrize("deleted", [False, True])
+def test_a_file_that_is_named_by_its_descriptor(first, tmp_path, deleted):
+    pdf, path = Pdf(), tmp_path / "a.pdf"
+    path.write_bytes(pdf.page((pdf.image(first), PLACE)).encode())
+    with path.open("rb") as file:
+        if deleted:
+            path.unlink()
+        assert up.read(f"/dev/fd/{file.fileno()}").text == "first"
+
+
+@pytest.mark.skipif(not shutil.which("false"), reason="it stands in for a host that is no Python")
+def test_a_reader_that_cannot_start_does_not_blame_the_file(monkeypatch):
+    monkeypatch.setattr(sys, "executable", shutil.which("false"))
+    with pytest.raises(up.UnderprintError, match="did not start"):
+        up.read_all(with_picture())
 
 
 def test_a_letterhead_is_searched_once(first, monkeypatch):

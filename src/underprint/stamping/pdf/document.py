@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from underprint.errors import InputError
+from underprint.errors import InputError, UnderprintError
 from underprint.pictures.decoders import MAX_FILE_BYTES
 from underprint.stamping.pdf import Source
 
@@ -35,7 +35,13 @@ class Document:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         )
         try:
-            self.page_count: int = self.ask("open", source)
+            assert self._process.stdout
+            if self._process.stdout.read(1) != b"\0":
+                raise UnderprintError(
+                    f"the PDF reader did not start under {sys.executable}; "
+                    "that must be a Python that can import pypdfium2"
+                )
+            self.page_count: int = self.ask("open", _for_another_process(source))
             if self.page_count > MOST_PAGES:
                 raise InputError(
                     f"the PDF has {self.page_count} pages, over the limit of {MOST_PAGES}; split it"
@@ -64,3 +70,12 @@ class Document:
     def close(self) -> None:
         with suppress(OSError), self._process:  # a request may be left unsent
             self._process.kill()
+
+
+def _for_another_process(source: Source) -> Source:
+    """There, a name such as /dev/stdin would mean another file."""
+    if isinstance(source, bytes):
+        return source
+    path = source.resolve()
+    # Such a file may have no other name, and macOS does not tell it.
+    return path if path.is_file() and path.parent != Path("/dev/fd") else source.read_bytes()

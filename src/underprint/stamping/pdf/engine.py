@@ -161,6 +161,8 @@ def _limit(seconds: float, memory: int) -> None:
 def _serve(requests: io.BufferedReader, answers: BinaryIO) -> None:
     """Answer each (method, arguments, seconds, bytes of memory) with a result or an exception."""
     engine = Engine()
+    answers.write(b"\0")  # it has started
+    answers.flush()
     while requests.peek(1):
         method, arguments, seconds, memory = pickle.load(requests)
         _limit(seconds, memory)
