@@ -36,11 +36,12 @@ def start(tmp_path, monkeypatch):
     calls, compile = [], native._compile
     monkeypatch.setattr(native, "_compile", lambda *given: calls.append(1) or compile(*given))
 
-    def run():
+    def run(meanwhile=lambda: None):
         spec = importlib.util.spec_from_file_location("loops", tmp_path / "loops.py")
         spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
         monkeypatch.setitem(sys.modules, "loops", module)
         calls.clear()
+        meanwhile()
         assert module.total(np.arange(10, dtype=np.int16), 5) == 10
         with pytest.raises(ValueError, match="contiguous"):
             module.total(np.arange(10, dtype=np.int16)[::2], 5)
@@ -75,6 +76,11 @@ def test_damaged_or_outdated_code_is_compiled_again(start, tmp_path):
     kept.write_bytes(kept.read_bytes()[:-9])
     assert [start(), start()] == [True, False]
     (tmp_path / "loops.py").write_text(SOURCE + "\n")
+    assert start()
+
+
+def test_an_upgrade_under_a_running_process_leaves_no_old_code_for_the_next(start, tmp_path):
+    start(meanwhile=lambda: (tmp_path / "loops.py").write_text(SOURCE + "\n"))
     assert start()
 
 

@@ -23,6 +23,7 @@ from underprint.files import write_whole
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OWN_SOURCE = Path(__file__).read_bytes()
 _ENTRY = "kernel"
 _DIGEST_BYTES = 32
 _RESULTS = {
@@ -41,8 +42,11 @@ def kernel(function: Function) -> Function:
 
     It takes ints and contiguous arrays, and may return a number. An array arrives as a bare
     pointer: flat, with no length and no check on an index. The function may use the constants and
-    call the functions of its own module, but it can neither allocate nor raise.
+    call the functions of its own module, but it can neither allocate nor raise. Kept code is
+    renewed when that module changes, and not for any other.
     """
+    # Now, since an upgrade before the first call would file the old code under the new source.
+    source = Path(inspect.getfile(function)).read_bytes()
     loaded: dict[tuple[str, ...], Callable[..., Any]] = {}
 
     @wraps(function)
@@ -50,7 +54,7 @@ def kernel(function: Function) -> Function:
         types, values = zip(*map(_as_c, arguments), strict=True)
         with _loading:
             if types not in loaded:
-                loaded[types] = _load(function, types)
+                loaded[types] = _load(function, source, types)
         return loaded[types](*values)
 
     return cast(Function, call)
@@ -65,7 +69,9 @@ def _as_c(argument: Any) -> tuple[str, Any]:
     return f"CPointer({argument.dtype.name})", ctypes.c_void_p(argument.ctypes.data)
 
 
-def _load(function: Callable[..., Any], types: tuple[str, ...]) -> Callable[..., Any]:
+def _load(
+    function: Callable[..., Any], source: bytes, types: tuple[str, ...]
+) -> Callable[..., Any]:
     import llvmlite
     import llvmlite.binding as llvm
 
@@ -77,11 +83,11 @@ def _load(function: Callable[..., Any], types: tuple[str, ...]) -> Callable[...,
     machine = llvm.Target.from_triple(triple).create_target_machine(processor, features, jit=True)
 
     result, c_result = _RESULTS[function.__annotations__["return"]]
-    signature, source = f"{result}({', '.join(types)})", Path(inspect.getfile(function))
-    origin = source.read_bytes(), Path(__file__).read_bytes(), signature
+    signature, package = f"{result}({', '.join(types)})", Path(inspect.getfile(function)).parent
+    origin = source, _OWN_SOURCE, signature
     target = llvmlite.__version__, triple, processor, features
     digest = hashlib.sha256(repr((origin, target)).encode()).hexdigest()
-    code, path = _cached(f"{function.__name__}-{digest:.16}.o", source.parent)
+    code, path = _cached(f"{function.__name__}-{digest:.16}.o", package)
     if code is None:
         code, stands_alone = _compile(function, signature, machine)
         if path and stands_alone:
