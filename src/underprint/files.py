@@ -4,6 +4,7 @@ import errno
 import io
 import os
 import select
+import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +19,7 @@ _drafting = threading.RLock()  # a signal handler may interrupt the thread that 
 
 def open_input(path: Path) -> BinaryIO:
     """Open a file or a pipe. A named pipe with no writer is an error, not an endless wait."""
-    if not path.is_fifo():
+    if sys.platform == "win32" or not path.is_fifo():  # Windows has no such wait, nor O_NONBLOCK
         return path.open("rb")
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     ready = select.select([descriptor], [], [], _WRITER_PATIENCE)[0]

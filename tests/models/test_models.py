@@ -54,6 +54,12 @@ def test_a_damaged_folder_is_refused(copy, file, contents, cause):
         load_model("xception", copy)
 
 
+def test_a_network_may_have_no_reach(cat, copy):
+    model = load_model("xception", copy)
+    model.card.traits["reach"] = 0
+    assert run_tiled(model, "reveal", {"stego": cat[:64, :64]}).shape == (64, 64, 3)
+
+
 def test_tiles_give_the_same_on_one_core_and_on_several(cat, monkeypatch):
     results = []
     for cores in ("1", "3"):

@@ -38,7 +38,7 @@ def run_tiled(
     shape = next(iter(pictures.values())).shape
     result = np.empty(shape, np.uint8) if out is None else out
     multiple = model.card.traits["multiple"]
-    margin = round_up(model.card.traits["reach"], multiple)
+    margin = round_up(max(1, model.card.traits["reach"]), multiple)
     tiles = list(product(*(_spans(side, tile, margin) for side in shape[:2])))
     run = model.for_tiles(network) if len(tiles) > 1 else partial(model.run, network)
 
