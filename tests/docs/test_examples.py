@@ -115,6 +115,7 @@ class Shell:
             patch.syspath_prepend(ROOT)
             patch.setattr(sys, "argv", list(arguments[arguments[0] == "-m" :]))
             if arguments[0] == "-m":
+                patch.delitem(sys.modules, arguments[1], raising=False)
                 runpy.run_module(arguments[1], run_name="__main__")
             else:
                 patch.syspath_prepend((ROOT / arguments[0]).parent)
