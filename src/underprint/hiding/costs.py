@@ -64,7 +64,7 @@ def hill_levels(colour: Pixels) -> Pixels:
     """
     levels = np.empty_like(colour)
 
-    def fill(corner: tuple[int, int]) -> None:
+    def fill(corner: tuple[int, ...]) -> None:
         top, left = corner
         above, before = min(top, _REACH), min(left, _REACH)
         around = colour[top - above : top + _TILE + _REACH, left - before : left + _TILE + _REACH]
@@ -80,9 +80,10 @@ def _hill(colour: Pixels) -> Pixels:
 
     taps, edge = np.array([-1, 2, -1], np.float32), cv2.BORDER_REFLECT
     residual = np.abs(cv2.sepFilter2D(colour, cv2.CV_16S, taps, taps, borderType=edge))
-    activity = cv2.boxFilter(residual, cv2.CV_32F, (3, 3), borderType=edge)
+    activity = np.asarray(cv2.boxFilter(residual, cv2.CV_32F, (3, 3), borderType=edge), np.float32)
     activity += np.float32(1e-4)
     # Level 0 is a mean residual of 256, which only drawings exceed.
     cost = cv2.blur(np.divide(256, activity, out=activity), (15, 15), borderType=edge)
     logs = cv2.log(cost.clip(1, 2 ** ((_LEVELS - 1) / _LEVELS_PER_OCTAVE), out=cost))
-    return cv2.convertScaleAbs(logs, alpha=_LEVELS_PER_OCTAVE / np.log(2)).reshape(colour.shape)
+    levels = cv2.convertScaleAbs(logs, alpha=_LEVELS_PER_OCTAVE / np.log(2))
+    return np.asarray(levels, np.uint8).reshape(colour.shape)
