@@ -16,7 +16,7 @@ from underprint.models.model import SHIPPED
 @pytest.fixture
 def run(command, tmp_path, astronaut, cat):
     (tmp_path / "photos").mkdir()
-    Image.fromarray(astronaut[::2, ::2]).save(tmp_path / "photos/a.png")
+    Image.fromarray(astronaut).save(tmp_path / "photos/a.png")  # about four chips to a code bit
 
     def run(protocol, *arguments, by="condition"):
         result = command(
