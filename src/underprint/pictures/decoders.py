@@ -29,7 +29,7 @@ _DECODERS = {
     "JPEG": (rb"\xff\xd8\xff", "PIL.JpegImagePlugin", "JpegImageFile"),
     "WebP": (rb"RIFF....WEBP", "PIL.WebPImagePlugin", "WebPImageFile"),
     "AVIF": (rb"....ftyp(....)*?avi[fs]", "PIL.AvifImagePlugin", "AvifImageFile"),
-    "HEIC": (rb"....ftyp(he[iv][cxms]|mif1|msf1)", "pi_heif.as_plugin", "HeifImageFile"),
+    "HEIC": (rb"....ftyp(he[iv][cxms]|mif1|msf1)", "pillow_heif.as_plugin", "HeifImageFile"),
     "TIFF": (rb"II[*+]\0|MM\0[*+]", "PIL.TiffImagePlugin", "TiffImageFile"),
     "BMP": (rb"BM", "PIL.BmpImagePlugin", "BmpImageFile"),
     "GIF": (rb"GIF8[79]a", "PIL.GifImagePlugin", "GifImageFile"),
