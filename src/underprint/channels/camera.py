@@ -1,4 +1,4 @@
-"""A simulated phone photo of a print: light, lens, sensor and the phone's own processing."""
+"""A simulated phone photo: light, lens, sensor and the phone's own processing."""
 
 from collections.abc import Sequence
 
@@ -49,13 +49,13 @@ def _reflectance(sheet: Print, view: View) -> np.ndarray:
     return scene
 
 
-def _lighting(frame: tuple[int, int], rng: Generator) -> np.ndarray:
+def _lighting(frame: tuple[int, int], rng: Generator, shadows: float) -> np.ndarray:
     """Exposure over the frame, H×W×3: falloff, a colour cast and sometimes the phone's shadow."""
     y, x = np.mgrid[-1:1:96j, -1:1:128j]
     light = np.exp(rng.normal(0, 0.1) * x + rng.normal(0, 0.1) * y)
     light *= 1 - rng.uniform(0, 0.12) * (x**2 + y**2)
     light *= 1 + rng.uniform(0, 0.04) * smooth_noise(x.shape, 40, rng)
-    if rng.random() < 0.3:
+    if rng.random() < shadows:
         angle = rng.uniform(0, 2 * np.pi)
         across = np.cos(angle) * x + np.sin(angle) * y - rng.uniform(-0.3, 0.8)
         light *= 1 - rng.uniform(0.1, 0.25) * (1 + np.tanh(across / rng.uniform(0.04, 0.3)))
@@ -100,6 +100,13 @@ def _develop(counts: np.ndarray, rng: Generator) -> Pixels:
     return edits.jpeg(np.asarray(rgb, np.uint8), int(rng.integers(75, 97)))
 
 
+def capture(light: np.ndarray, rng: Generator, *, shadows: float = 0) -> Pixels:
+    """The photo of H×W×3 linear light, which is overwritten. `shadows` is the chance of one."""
+    light += np.float32(rng.uniform(0, 0.025))  # flare in the lens, sheen on the surface
+    light *= _lighting((light.shape[1], light.shape[0]), rng, shadows)
+    return _develop(_sense(cv2.filter2D(light, -1, _lens_blur(rng)), rng), rng)
+
+
 def photograph(
     sheet: Print,
     rng: Generator,
@@ -113,11 +120,7 @@ def photograph(
     would not fit. The frame is 1280×960 by default, and grows to hold a large print.
     """
     view = random_view(sheet.corners, frame, pixels_per_cm or rng.uniform(120, 300), rng)
-    light = _reflectance(sheet, view)
-    light += np.float32(rng.uniform(0, 0.025))  # flare in the lens, sheen on the ink
-    light *= _lighting(view.frame, rng)
-    light = cv2.filter2D(light, -1, _lens_blur(rng))
-    pixels = _develop(_sense(light, rng), rng)
+    pixels = capture(_reflectance(sheet, view), rng, shadows=0.3)
     return Photo(pixels, view.to_frame(sheet.corners).astype(np.float32))
 
 

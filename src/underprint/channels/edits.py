@@ -40,6 +40,24 @@ def resize(pixels: Pixels, factor: float) -> Pixels:
     return layout.scale_to(pixels, round(width * factor), round(height * factor))
 
 
+def shrink_to(pixels: Pixels, long_side: int) -> Pixels:
+    """At most this many pixels on the long side."""
+    return resize(pixels, min(1, long_side / max(pixels.shape[:2])))
+
+
+def centre_crop(pixels: Pixels, aspect: float) -> Pixels:
+    """The largest central part whose width ÷ height is `aspect`."""
+    height, width = pixels.shape[:2]
+    w, h = (max(1, round(side)) for side in (height * aspect, width / aspect))
+    x, y = max(width - w, 0) // 2, max(height - h, 0) // 2
+    return pixels[y : y + h, x : x + w].copy()
+
+
+def portrait_post(pixels: Pixels) -> Pixels:
+    """As a social network posts it: cropped to 4:5, at most 1080×1350, and JPEG 75."""
+    return jpeg(shrink_to(centre_crop(pixels, 4 / 5), 1350), 75)
+
+
 def stretch(pixels: Pixels, factor: float) -> Pixels:
     """Multiply width ÷ height by `factor`, by shrinking one side."""
     height, width = pixels.shape[:2]
@@ -98,9 +116,18 @@ def rotate(pixels: Pixels, degrees: float, *, expand: bool = True, fill: int = 0
 
 def crop(pixels: Pixels, area: float, rng: Generator) -> Pixels:
     """Keep this share of the area, anywhere, in any shape up to a full-length strip."""
-    height, width = pixels.shape[:2]
     split = np.clip(rng.uniform(-0.15, 1.15), 0, 1)
-    w, h = int(np.ceil(width * area**split)), int(np.ceil(height * area ** (1 - split)))
+    return _anywhere(pixels, area**split, area ** (1 - split), rng)
+
+
+def zoom_in(pixels: Pixels, area: float, rng: Generator) -> Pixels:
+    """Keep this share of the area, anywhere, in the picture's own shape."""
+    return _anywhere(pixels, area**0.5, area**0.5, rng)
+
+
+def _anywhere(pixels: Pixels, across: float, down: float, rng: Generator) -> Pixels:
+    height, width = pixels.shape[:2]
+    w, h = int(np.ceil(width * across)), int(np.ceil(height * down))
     x, y = rng.integers(width - w + 1), rng.integers(height - h + 1)
     return pixels[y : y + h, x : x + w].copy()
 

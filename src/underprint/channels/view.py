@@ -1,4 +1,4 @@
-"""The geometry of a phone held over a page."""
+"""The geometry of a phone held over a page, or before a screen."""
 
 from dataclasses import dataclass, replace
 
@@ -61,19 +61,37 @@ def random_view(
         height = max(960, round(0.6 * pixels_per_cm * np.linalg.norm(corners[2] - corners[0])) * 2)
         frame = height * 4 // 3, height
     turn, lean, bend = rng.uniform(0, 2 * np.pi, 3)
-    tilt = np.radians(rng.uniform(0, 20)) * np.array([np.cos(lean), np.sin(lean), 0])
     centre = corners.mean(axis=0)
     view = View(
         frame=frame,
         pixels_per_cm=pixels_per_cm,
-        rotation=np.asarray(
-            cv2.Rodrigues(tilt)[0] @ cv2.Rodrigues(np.array([0, 0, turn]))[0], float
-        ),
+        rotation=_rotation(np.radians(rng.uniform(0, 20)), lean, turn),
         target=centre,
         distortion=rng.uniform(-0.03, 0.03),
         curl=np.sqrt(rng.uniform(0, 0.008)) * np.array([np.cos(bend), np.sin(bend)]),
         crest=centre,
     )
+    return _aimed(view, corners, rng)
+
+
+def upright_view(corners: Floats, frame: tuple[int, int], zoom: float, rng: Generator) -> View:
+    """A flat screen, tilted 8° to 30° and within about 10° of upright. Its pixels are the unit."""
+    centre = corners.mean(axis=0)
+    tilt, turn = np.radians([rng.uniform(8, 30), rng.normal(0, 4)])
+    rotation = _rotation(tilt, rng.uniform(0, 2 * np.pi), turn)
+    view = View(frame, zoom, rotation, centre, rng.uniform(-0.03, 0.03), np.zeros(2), centre)
+    return _aimed(view, corners, rng)
+
+
+def _rotation(tilt: float, lean: float, turn: float) -> Floats:
+    """Turned about the optical axis, then tilted about the direction `lean`. In radians."""
+    axis = np.array([np.cos(lean), np.sin(lean), 0])
+    return np.asarray(cv2.Rodrigues(tilt * axis)[0] @ cv2.Rodrigues(np.r_[0, 0, turn])[0], float)
+
+
+def _aimed(view: View, corners: Floats, rng: Generator) -> View:
+    """Aimed off centre, and moved back until the corners fit the frame."""
+    frame = view.frame
     aim = rng.uniform(-0.35, 0.35, 2) * frame
     while True:
         moved = replace(view, target=view.to_page(np.array(frame) / 2 + aim))
