@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import huggingface_hub
@@ -8,9 +9,11 @@ import torch
 from skimage import metrics as reference
 
 from underprint import InputError
+from underprint.channels.edits import jpeg, resize
 from underprint.evaluation import Study
 from underprint.evaluation.gauge import Gauge, Original
 from underprint.evaluation.metrics import METRICS, frechet_distance
+from underprint.evaluation.visibility import butteraugli, ssimulacra2
 from underprint.training import lpips, perception
 from underprint.training.nets.vgg import VGG, Vgg
 
@@ -46,6 +49,40 @@ def test_the_frechet_distance_agrees_with_its_formula(count):
     expected = np.sum((a.mean(0) - b.mean(0)) ** 2) + np.trace(first + second) - 2 * roots
     assert frechet_distance(a, b) == pytest.approx(expected)
     assert frechet_distance(a, a) == pytest.approx(0, abs=1e-9)
+
+
+def posterized(pixels):
+    return pixels & 0xF8 | 4
+
+
+@pytest.mark.skipif(not shutil.which("butteraugli_main"), reason="libjxl-devtools is missing")
+def test_butteraugli_is_libjxls_three_norm(cat):
+    assert butteraugli(cat, posterized(cat)) == pytest.approx(1.205, rel=0.03)  # by libjxl 0.11.2
+    assert butteraugli(cat[:64, :64], cat[:64, :64]) == 0
+
+
+def test_ssimulacra_2_is_near_libjxls(cat):
+    assert ssimulacra2(cat, posterized(cat)) == pytest.approx(85.33, abs=1.5)  # by libjxl 0.11.2
+
+
+def test_visibility_is_taken_at_each_size_and_its_decile_is_on_the_bad_side(cat):
+    gauge = Gauge(Study(Path(), figures=("ssimulacra2",)))
+    a = cat[100:164, 100:164]
+    b = jpeg(a, 50)
+    row = gauge.compare(Original(a), b, 0, "group", {"half": 0.5})
+    assert row["ssimulacra2_half"] == ssimulacra2(resize(a, 0.5), resize(b, 0.5))
+    assert row["ssimulacra2_half"] > row["ssimulacra2"]
+    means = gauge.means([{"ssimulacra2": score} for score in range(80, 91)], "group")
+    assert means == {"ssimulacra2": 85, "ssimulacra2_9in10": 81}
+
+
+def test_a_missing_program_is_noted_by_default_and_refused_when_named(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    gauge = Gauge(Study(Path()), ("butteraugli",))
+    assert gauge.names == ["psnr"]
+    assert "libjxl-devtools" in gauge.notes()[1]
+    with pytest.raises(InputError, match="libjxl-devtools"):
+        Gauge(Study(Path(), figures=("butteraugli",)))
 
 
 def test_lpips_sees_an_original_once_and_stops_at_its_limit(monkeypatch, unloaded, cat):

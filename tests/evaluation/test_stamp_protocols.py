@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from underprint.evaluation import Study, robustness
+from underprint.evaluation import Study, robustness, stamps
 from underprint.evaluation import print as printing
 from underprint.evaluation.stamps import Setting
 from underprint.evaluation.study import select
@@ -59,6 +59,42 @@ def test_the_docsafe_conditions_are_the_papers():
     assert edited("sigma-0.08", grey).std() == pytest.approx(0.08 * 255, rel=0.02)
     assert edited("side-60px", grey).shape == (60, 90, 3)
     assert [edited(name, grey)[0, 0, 0] for name in ("stops-1", "stops+1")] == [92, 176]
+
+
+def test_the_conditions_for_a_large_photo_have_their_stated_sizes():
+    table = robustness.conditions(Setting("screen"))
+    large = np.zeros((2000, 3000, 3), np.uint8)
+    assert {
+        name: table[name].channel(large, np.random.default_rng(0)).shape[1::-1]
+        for name in select(robustness.LARGE, table, "condition")
+    } == {
+        "post-4x5": (1080, 1350),
+        "area-25": (1500, 1000),
+        "area-10": (949, 633),
+        "area-4": (600, 400),
+        "thumbnail-400px": (400, 267),
+        "web-1600px": (1600, 1067),
+        "tilted-screen": (1600, 1200),
+    }
+    assert Setting("screen").zooms(large) == {"1600px": 1600 / 3000}
+    assert Setting("screen").zooms(large[:900, :1600]) == {}
+    assert Setting("print").zooms(large) == {"printed": 160 / 2000}
+
+
+def test_a_portrait_is_stamped_once_for_its_size_and_judged_at_that_size(run, monkeypatch):
+    orders, write = [], stamps.write_stamp
+
+    def recorded(method, picture, stamp):
+        orders.append((picture.colour.shape[:2], stamp.print_size))
+        return write(method, picture, stamp)
+
+    monkeypatch.setattr(stamps, "write_stamp", recorded)
+    rows = run("print", "--only", "*-portrait-*", "--figures", "ssimulacra2")
+    assert orders == [((512, 398), 3.5)]
+    assert list(rows) == ["laser-portrait-112B", "inkjet-portrait-112B"]
+    for row in rows.values():
+        assert row["string_accuracy"] == 1
+        assert 20 < row["ssimulacra2_printed"] == row["ssimulacra2_printed_9in10"] < 100
 
 
 def test_a_print_under_a_subject_mask_is_read(run):

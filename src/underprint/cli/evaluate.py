@@ -44,7 +44,7 @@ _TRAINING = (
 )
 @click.option("--weights", **_FOLDER, help="Your own model, in place of its method's.")
 @click.option("--styles", **_FOLDER, help="Paintings, to use in turn.")
-@click.option("--backgrounds", **_FOLDER, help="Photos, for the desks in simulated scenes.")
+@click.option("--backgrounds", **_FOLDER, help="Photos, for simulated desks and rooms.")
 @click.option(
     "--only",
     "conditions",
@@ -57,7 +57,7 @@ _TRAINING = (
     default="",
     metavar="LIST",
     callback=lambda _, __, text: tuple(text.lower().replace(",", " ").split()),
-    help="Such as psnr,ssim; or all, which adds the slow lpips and fidtv.",
+    help="Such as psnr,butteraugli; psnr alone is quickest, and all adds lpips and fidtv.",
 )
 @click.option("--lpips-limit", **_COUNT, help="Take LPIPS on the first N pictures only.")
 @click.option("--size", type=click.IntRange(64, 4096), metavar="PX", help="The pictures' side.")

@@ -23,10 +23,12 @@ SETTINGS = {
     "subject": Setting("print", mask="subject"),
     "8B-subject": Setting("print", 8, "subject"),
 }
+PORTRAIT = Setting("print", 112, paper=(3.5, 4.5))  # a passport photo
 DOCSAFE = ("laser-[2345]cm-8B", "laser-[2345]cm-8B-subject")  # `--only docsafe`: the paper's test
 NOTE = (
     "These prints and photos are simulated. Each is one uncropped photo of a page, "
-    "and its size is the picture's short side, which the writer is not told."
+    "and its size is the picture's short side, which the writer is not told. "
+    "A portrait is cropped to 35×45 mm, and the writer is told that."
 )
 _AXIS = "Short side of the simulated print, cm"
 
@@ -37,14 +39,17 @@ def conditions(study: Study) -> dict[str, Condition]:
     def photo(printer: Printer, size: float) -> Edit:
         return lambda rgb, rng: photograph_print(rgb, size, printer, rng, backgrounds=desks).pixels
 
-    return {
+    table = {
         f"{printer}-{size}cm-{stamp}": Condition(
             setting, photo(printer, size), Place(printer, _AXIS, size, stamp)
         )
         for stamp, setting in SETTINGS.items()
         for printer in PRINTERS
         for size in SIZES
-    } | {"unstamped": Condition(Setting("print", 0), photo("laser", 3))}
+    }
+    for printer in ("laser", "inkjet"):
+        table[f"{printer}-portrait-112B"] = Condition(PORTRAIT, photo(printer, PORTRAIT.print_size))
+    return table | {"unstamped": Condition(Setting("print", 0), photo("laser", 3))}
 
 
 def run(study: Study) -> Results:

@@ -20,6 +20,8 @@ LARGEST_PANEL = 512  # pixels
 _WORDS = {
     **{name: name.upper() for name in ("psnr", "ssim", "apd", "rmse", "lpips", "flip", "cpu")},
     **{"auc": "AUC", "fidtv": "FID-tv", "colorhisto": "ColorHisto", "sd": "SD"},
+    **{"ssimulacra2": "SSIMULACRA 2", "9in10": "(9 in 10)"},
+    **{"1600px": "at 1600 px", "printed": "at 80 px/cm"},
 }
 
 
@@ -85,7 +87,8 @@ def _cell(value: Any, key: str) -> str:
     if key.endswith(("accuracy", "share")):
         return f"{value:.1%}"
     fine = {"ssim", "lpips", "flip", "colorhisto"} & set(key.split("_"))
-    coarse = {"psnr", "apd", "rmse", "capacity", "minutes", "fidtv"} & set(key.split("_"))
+    coarse = {"psnr", "apd", "rmse", "capacity", "minutes", "fidtv", "ssimulacra2"}
+    coarse &= set(key.split("_"))
     return f"{value:.{4 if fine else 2 if coarse else 3}f}"
 
 

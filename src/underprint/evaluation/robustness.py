@@ -1,6 +1,6 @@
 """The `robustness` protocol: how well stamps read after each edit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +9,11 @@ from numpy.random import Generator
 
 from underprint.arrays import Pixels
 from underprint.channels import edits
+from underprint.channels.display import SURROUNDS, Surround, photograph_screen
 from underprint.channels.halftone import linear_light
 from underprint.evaluation.contenders import contenders
 from underprint.evaluation.results import Results
+from underprint.evaluation.samples import backgrounds
 from underprint.evaluation.stamp_plots import Place
 from underprint.evaluation.stamps import Condition, Setting, measure
 from underprint.evaluation.study import COMPARING, Study, select
@@ -20,6 +22,9 @@ from underprint.stamping import DEFAULT_METHOD, stamp_method_names
 # `--only docsafe`: the digital tests of the DocSafe paper.
 DOCSAFE: tuple[str, ...] = ("jpeg-[567]0", "sigma-0.0[468]", "side-[68]0px", "side-100px")
 DOCSAFE += ("contrast-0.05", "contrast-0.1", "contrast-0.15", "stops[+-]1")
+# `--only large`: what becomes of a camera's full-size file.
+LARGE = ("post-4x5", "area-*", "thumbnail-400px", "web-1600px", "tilted-screen")
+GROUPS = {"docsafe": DOCSAFE, "large": LARGE}
 
 
 def _expose(pixels: Pixels, stops: float) -> Pixels:
@@ -38,6 +43,13 @@ _SWEEPS: tuple[_Sweep, ...] = (
         "Area kept, %",
         (10, 20, 35, 75),
         lambda p, x, r: edits.crop(p, x / 100, r),
+    ),
+    (
+        "area-{}",
+        "crop in the picture's shape",
+        "Area kept, %",
+        (4, 10, 25),
+        lambda p, x, rng: edits.zoom_in(p, x / 100, rng),
     ),
     (
         "sigma-{}",
@@ -64,7 +76,7 @@ _SWEEPS: tuple[_Sweep, ...] = (
 )
 
 
-def conditions(setting: Setting) -> dict[str, Condition]:
+def conditions(setting: Setting, rooms: Sequence[Pixels] = ()) -> dict[str, Condition]:
     table = {"clean": Condition(setting, lambda pixels, _: pixels)}
     table["unstamped"] = replace(table["clean"], setting=replace(setting, message_bytes=0))
     table |= {name: Condition(setting, edit) for name, edit in edits.EDITS.items()}
@@ -74,7 +86,18 @@ def conditions(setting: Setting) -> dict[str, Condition]:
             name, place = pattern.format(value), Place(title, axis, value)
             table.pop(name, None)  # so that it takes its turn in the sweep
             table[name] = Condition(setting, _at(edit, value), place)
-    return table
+    shared: dict[str, edits.Edit] = {
+        "post-4x5": lambda p, _: edits.portrait_post(p),
+        "thumbnail-400px": lambda p, _: edits.jpeg(edits.shrink_to(p, 400), 75),
+        "web-1600px": lambda p, _: edits.jpeg(edits.shrink_to(p, 1600), 75),
+        "tilted-screen": _on_screen(None, rooms),
+        **{f"tilted-screen-{surround}": _on_screen(surround, rooms) for surround in SURROUNDS},
+    }
+    return table | {name: Condition(setting, edit) for name, edit in shared.items()}
+
+
+def _on_screen(surround: Surround | None, rooms: Sequence[Pixels]) -> edits.Edit:
+    return lambda p, rng: photograph_screen(p, rng, surround=surround, backgrounds=rooms).pixels
 
 
 def _at(edit: Callable[[Pixels, Any, Generator], Pixels], value: float) -> edits.Edit:
@@ -82,10 +105,13 @@ def _at(edit: Callable[[Pixels, Any, Generator], Pixels], value: float) -> edits
 
 
 def run(study: Study) -> Results:
-    study.allow(*COMPARING, "conditions", "medium", "message_bytes")
-    table = conditions(Setting(study.medium or "screen", study.message_bytes or 32))
-    patterns = [p for one in study.conditions for p in (DOCSAFE if one == "docsafe" else [one])]
+    study.allow(*COMPARING, "conditions", "medium", "message_bytes", "backgrounds")
+    setting = Setting(study.medium or "screen", study.message_bytes or 32)
+    table = conditions(setting, backgrounds(study))
+    patterns = [p for one in study.conditions for p in GROUPS.get(one, [one])]
     chosen = {name: table[name] for name in select(patterns, table, "condition")}
     results = measure(study, contenders(study, stamp_method_names(), [DEFAULT_METHOD]), chosen)
-    note = f"The stamps were made for {study.medium or 'screen'}."
-    return replace(results, notes=[note, *results.notes])
+    notes = [f"The stamps were made for {setting.medium}."]
+    if any(name.startswith("tilted-screen") for name in chosen):
+        notes.append("The screens and their photos are simulated.")
+    return replace(results, notes=[*notes, *results.notes])

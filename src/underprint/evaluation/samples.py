@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from underprint.arrays import Pixels
-from underprint.channels.edits import resize
+from underprint.channels.edits import shrink_to
 from underprint.errors import InputError
 from underprint.evaluation.study import Study
 from underprint.pictures import load
@@ -61,7 +61,7 @@ def backgrounds(study: Study) -> list[Pixels]:
     if study.backgrounds is None:
         return []
     folder = replace(study, data=study.backgrounds, limit=MOST_BACKGROUNDS)
-    return [resize(p, min(1, BACKGROUND_SIDE / max(p.shape))) for _, p in samples(folder)]
+    return [shrink_to(p, BACKGROUND_SIDE) for _, p in samples(folder)]
 
 
 def generator(study: Study, picture: str, purpose: object) -> np.random.Generator:

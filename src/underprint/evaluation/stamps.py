@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from underprint.arrays import Pixels
-from underprint.channels.edits import Edit
+from underprint.channels.edits import Edit, centre_crop
 from underprint.coding.stamp_seal import stamp_key
 from underprint.errors import InputError
 from underprint.evaluation.contenders import Contender
@@ -21,13 +21,15 @@ from underprint.evaluation.samples import central_square, generator, samples
 from underprint.evaluation.stamp_plots import Place, accuracy_bars, accuracy_curves
 from underprint.evaluation.study import Study
 from underprint.pictures import load
-from underprint.stamping import Stamp, StampMethod, stamp_method
+from underprint.stamping import SMALLEST_PRINT, Stamp, StampMethod, stamp_method
 from underprint.stamping.masks import usable_area
 from underprint.stamping.scene import Scene
 from underprint.stamping.search import search
 from underprint.stamping.writing import write_on_subject, write_stamp
 
-LOOK = ("psnr", "ssim", "flip", "colorhisto")
+LOOK = ("psnr", "ssim", "flip", "colorhisto", "butteraugli", "ssimulacra2")
+WEB_SIDE = 1600  # pixels: a larger picture's look is also judged at this size
+PRINT_PIXELS_PER_CM = 80  # a screen shows about what the eye resolves of a print in the hand
 MOST_SHOWN = 5  # conditions in a row of the sheet
 NOTES = (
     "Each picture gets a seeded random message, as long as the condition says or the method holds. "
@@ -49,6 +51,24 @@ class Setting:
     medium: str
     message_bytes: int = 32
     mask: Literal["half", "subject"] | None = None
+    paper: tuple[float, float] | None = field(default=None, repr=False)  # the repr is a seed
+    """A print's width and height in cm, to which the picture is cropped. The writer is told it."""
+
+    @property
+    def print_size(self) -> float:
+        return min(self.paper) if self.paper else SMALLEST_PRINT
+
+    def cropped(self, original: Original) -> Original:
+        if self.paper is None:
+            return original
+        return Original(centre_crop(original.pixels, self.paper[0] / self.paper[1]))
+
+    def zooms(self, pixels: Pixels) -> dict[str, float]:
+        """The sizes, besides its own, at which such a stamp is seen."""
+        short, long = sorted(pixels.shape[:2])
+        if self.medium == "print":
+            return {"printed": PRINT_PIXELS_PER_CM * self.print_size / short}
+        return {f"{WEB_SIDE}px": WEB_SIDE / long} if long > WEB_SIDE else {}
 
 
 @dataclass(frozen=True)
@@ -75,7 +95,8 @@ def measure(
         for label, method in methods.items():
             for setting in settings:
                 channels = {key: c.channel for key, c in conditions.items() if c.setting == setting}
-                rows += bench.trials(_Job(label, method, setting, name, index, original), channels)
+                job = _Job(label, method, setting, name, index, setting.cropped(original))
+                rows += bench.trials(job, channels)
         if index % 10 == 9:
             log.info("%d pictures measured", index + 1)
     summary = [
@@ -123,11 +144,15 @@ class _Bench:
         if message:
             try:
                 mask = _half(saved, rng) if job.setting.mask == "half" else None
-                saved = self._stamp(job, Stamp(message, key, job.setting.medium, mask))
+                order = Stamp(
+                    message, key, job.setting.medium, mask, print_size=job.setting.print_size
+                )
+                saved = self._stamp(job, order)
             except InputError as error:
                 refusal = {"outcome": "refused", "reason": str(error)}
                 return [{**about, "condition": name, **refusal} for name in channels]
-            look = self.gauge.compare(job.original, saved, job.index, (job.label, job.setting))
+            group, zooms = (job.label, job.setting), job.setting.zooms(saved)
+            look = self.gauge.compare(job.original, saved, job.index, group, zooms)
         panels = self._start_row(job, len(message), saved, look)
         signs = 1 - 2.0 * job.method.seal.encode(message, key) if message else None
         rows = []
@@ -159,7 +184,8 @@ class _Bench:
         """The sheet's row for this kind of stamp, or a list that nobody keeps if it has one."""
         setting, original = job.setting, job.original.pixels
         mask = f", {setting.mask} mask" if setting.mask else ""
-        heading = f"{job.label}: {length} bytes for {setting.medium}{mask}"
+        paper = " at {:g}×{:g} cm".format(*setting.paper) if setting.paper else ""
+        heading = f"{job.label}: {length} bytes for {setting.medium}{paper}{mask}"
         if not look or heading in self.shown:
             return []
         self.shown[heading] = [
