@@ -12,7 +12,7 @@ import underprint
 ROOT = Path(underprint.__file__).parent
 LAYERS = [
     {"errors", "arrays", "names"},
-    {"files", "native", "threads"},
+    {"files", "forks", "native", "threads"},
     {"pictures", "coding", "models"},
     {"channels"},
     {"hiding", "stamping", "styling", "detection", "evaluation", "training"},

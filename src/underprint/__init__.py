@@ -1,9 +1,11 @@
 """Hide pictures and files in pictures, and stamp messages that survive edits and printing."""
 
 from importlib import import_module
+from types import FunctionType
 from typing import TYPE_CHECKING
 
 from underprint.errors import InputError, NothingFound, UnderprintError
+from underprint.forks import delaying_forks as _delaying_forks
 
 if TYPE_CHECKING:
     from underprint.api.detection import detect
@@ -56,7 +58,12 @@ if not TYPE_CHECKING:  # a checker that saw this would accept any misspelt name
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        with _delaying_forks():
+            export = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        if isinstance(export, FunctionType):
+            export = _delaying_forks()(export)
+            export.__module__ = __name__  # where pickle must find this very function
+        return globals().setdefault(name, export)
 
 
 def __dir__() -> list[str]:

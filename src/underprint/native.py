@@ -20,6 +20,7 @@ import numpy as np
 
 from underprint.errors import InputError
 from underprint.files import write_whole
+from underprint.forks import delaying_forks
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -52,9 +53,10 @@ def kernel(function: Function) -> Function:
     @wraps(function)
     def call(*arguments: Any) -> Any:
         types, values = zip(*map(_as_c, arguments), strict=True)
-        with _loading:
-            if types not in loaded:
-                loaded[types] = _load(function, source, types)
+        if types not in loaded:
+            with delaying_forks(), _loading:
+                if types not in loaded:
+                    loaded[types] = _load(function, source, types)
         return loaded[types](*values)
 
     return cast(Function, call)

@@ -8,6 +8,8 @@ from concurrent.futures import Executor, Future
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from underprint.forks import delaying_forks
+
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 
@@ -53,7 +55,8 @@ class Pool(Executor):
 
     def _serve(self) -> None:
         while job := self._jobs.get():
-            job()
+            with delaying_forks(is_part=True):
+                job()
 
 
 def core_count() -> int:

@@ -1,15 +1,18 @@
 """Loading a model strictly, once, and running its networks."""
 
+import ctypes
 import hashlib
 import math
 import os
 import threading
 from pathlib import Path
+from weakref import WeakSet
 
 import numpy as np
 
 from underprint.arrays import Floats
 from underprint.errors import InputError
+from underprint.forks import delaying_forks
 from underprint.models.card import FILE, Card
 from underprint.threads import core_count
 
@@ -19,6 +22,7 @@ _KEPT_SAMPLES = 1 << 19  # a pass over a larger input gives its working memory b
 
 _lock = threading.Lock()
 _loaded: dict[Path, "Model"] = {}
+_models: WeakSet["Model"] = WeakSet()
 
 
 class Network:
@@ -59,7 +63,9 @@ class Model:
         self._folder = folder
         self._graphs = {Path(file).stem: self._read(file) for file in card.files}
         self._networks: dict[str, Network] = {}
+        _models.add(self)
 
+    @delaying_forks()
     def run(self, network: str, **inputs: np.ndarray) -> Floats:
         """One pass of a network, on every core."""
         with _lock:
@@ -70,6 +76,11 @@ class Model:
     def for_tiles(self, network: str) -> Network:
         """For many passes, each on one core. Its working memory is freed when it is dropped."""
         return Network(self._graph(network), for_tiles=True)
+
+    def abandon_networks(self) -> None:
+        """After a fork. Their threads are gone, so to run or even to free one hangs or crashes."""
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._networks))  # never freed, even at exit
+        self._networks = {}
 
     def _graph(self, network: str) -> bytes:
         if network not in self._graphs:
@@ -104,7 +115,7 @@ def load_model(name: str, weights: Path | None = None) -> Model:
             about="weights",
         )
     key = folder.resolve()
-    with _lock:
+    with delaying_forks(), _lock:
         # The card changes with the files, so a folder that was trained again is loaded again.
         if key not in _loaded or _loaded[key].card != card:
             _loaded[key] = Model(folder, card)
@@ -114,3 +125,12 @@ def load_model(name: str, weights: Path | None = None) -> Model:
 def shipped_cards() -> dict[Path, Card]:
     """By folder."""
     return {path.parent: Card.read(path.parent) for path in sorted(SHIPPED.glob(f"*/{FILE}"))}
+
+
+def _after_fork() -> None:
+    for model in _models:
+        model.abandon_networks()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
