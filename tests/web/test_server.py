@@ -1,11 +1,12 @@
 """The command, the guards and the limits. Every request goes to the test's own server."""
 
 import base64
+import json
 import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 
 import httpx2
@@ -129,18 +130,20 @@ def test_large_pictures_take_turns(monkeypatch, cat, encoded):
     assert most == [1] * 6
 
 
-def test_a_full_queue_says_busy_and_recovers(server, client):
+def test_slow_uploads_keep_nobody_waiting(server, client, cat, encoded):
+    body = PART + encoded(cat[:16, :24]) + b"\r\n--b--\r\n"
     with ExitStack() as stack:
-        for _ in range(admission.WORKERS + admission.WAITING):
-            stack.callback(begin_upload(server, {"Content-Length": "100"}).close)
+        slow = [
+            stack.enter_context(closing(begin_upload(server, {"Content-Length": len(body)})))
+            for _ in range(admission.WORKERS + admission.WAITING + 1)
+        ]
+        for connection in slow:
+            connection.send(body[:100])
         assert client.get("/").status_code == 200  # by now the uploads have been counted
-        answer = client.post("/api/read")
-        assert (answer.status_code, answer.headers["Retry-After"]) == (503, "1")
-        assert answer.json()["error"].startswith("busy")
-    deadline = time.monotonic() + 10
-    while (status := client.post("/api/read").status_code) == 503 and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert status == 422
+        assert client.post("/api/preview", content=body, headers=FORM).json()["width"] == 24
+        for connection in slow:
+            connection.send(body[100:])
+            assert json.load(connection.getresponse())["width"] == 24
 
 
 def test_twenty_requests_at_once_get_their_own_answers_or_busy(client, cat, encoded):
