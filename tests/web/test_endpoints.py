@@ -105,6 +105,22 @@ def test_a_refusal_names_its_field(client, samples, job, pictures, form, field):
     assert "--" not in answer.json()["error"]  # the page has no options
 
 
+@pytest.mark.parametrize(
+    ("job", "form", "error"),
+    [
+        ("stamp", {}, "the message is missing or empty; give one"),
+        ("capacity", {"survive_jpeg": "7.5"}, "the JPEG quality must be a whole number"),
+        ("stamp", {"message": "m", "medium": "tv"}, "the medium must be 'screen' or 'print'"),
+        ("hide", {"strength": "much"}, "the strength must be a number, such as 2 or 3.5"),
+        ("preview/page", {"page": "0"}, "the page must be at least 1"),
+        ("preview/page", {"page": "2000000"}, "the page must be at most 1,000,000"),
+    ],
+)
+def test_a_field_of_the_wrong_kind_is_refused_in_plain_words(client, samples, job, form, error):
+    answer = client.post(f"/api/{job}", files={"picture": samples["tiny"]}, data=form)
+    assert (answer.status_code, answer.json()["error"]) == (422, error)
+
+
 @pytest.fixture(scope="module")
 def samples(cat, encoded):
     photo, tiny = cat[:160, :160], encoded(cat[:4, :4])

@@ -4,6 +4,8 @@ import logging
 import os
 import re
 import traceback
+from collections.abc import Mapping
+from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -13,6 +15,19 @@ from starlette.exceptions import HTTPException
 from underprint.errors import OUT_OF_MEMORY, InputError, NothingFound, is_out_of_memory
 
 _log = logging.getLogger(__name__)
+
+_UNREADABLE = "the form is damaged, or a field in it is over 1 MB; shorten it, and send it again"
+_FIELDS = {"survive_jpeg": "JPEG quality", "x": "close-up's place", "y": "close-up's place"}
+# By Pydantic's type of error, and filled in from its context.
+_FAULTS = {
+    "missing": "is missing or empty; give one",
+    "bool_parsing": "must be true or false",
+    "float_parsing": "must be a number, such as 2 or 3.5",
+    "int_parsing": "must be a whole number",
+    "greater_than_equal": "must be at least {ge:g}",
+    "less_than_equal": "must be at most {le:,.0f}",
+    "literal_error": "must be {expected}",
+}
 
 
 class Problem(BaseModel):
@@ -32,17 +47,24 @@ def explain(error: Exception) -> JSONResponse:
         message = re.sub(r" with --[\w-]+", "", str(error))  # the page has no options to name
         return problem(422, message, error.about or "picture")
     if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        field = str(first["loc"][-1])
-        return problem(422, f"{field.replace('_', ' ')}: {first['msg'].lower()}", field)
+        return _invalid(error.errors()[0])
     if isinstance(error, HTTPException):
-        response = problem(error.status_code, error.detail)
+        # A 400 comes from the form's parser, in words of its own.
+        message = _UNREADABLE if error.status_code == 400 else error.detail
+        response = problem(error.status_code, message)
         response.headers.update(error.headers or {})
         return response
     if is_out_of_memory(error):
         return problem(500, OUT_OF_MEMORY)
-    message = f"internal error ({type(error).__name__}); UNDERPRINT_DEBUG=1 shows details to report"
-    _log.error(message)
+    kind = type(error).__name__
+    _log.error("internal error (%s); UNDERPRINT_DEBUG=1 shows details to report", kind)
     if os.environ.get("UNDERPRINT_DEBUG"):
         traceback.print_exception(error)
-    return problem(500, message)
+    return problem(500, f"Underprint ran into a fault of its own ({kind}); please report it")
+
+
+def _invalid(fault: Mapping[str, Any]) -> JSONResponse:
+    field = str(fault["loc"][-1])
+    words = _FAULTS.get(fault["type"], "is of the wrong kind; /openapi.json says what it takes")
+    name = _FIELDS.get(field, field.replace("_", " "))
+    return problem(422, f"the {name} {words.format_map(fault.get('ctx', {}))}", field)
