@@ -61,6 +61,16 @@ def test_frames_keep_coming_until_the_user_leaves(page):
     assert page.evaluate("streams.map((stream) => stream.active)") == [False]
 
 
+def test_a_scan_outlasts_the_button_and_takes_up_a_key_that_is_typed(page):
+    page.context.grant_permissions(["camera"])
+    job = start_scan(page, "")
+    expect(job.get_by_text("Looking for a stamp with no key")).to_be_visible()
+    job.get_by_role("button", name="Read it").click()
+    job.get_by_label("Key").press("k")
+    expect(job.locator(".message")).to_have_text("live 42")
+    assert page.evaluate("streams.length") == 1
+
+
 def test_a_refused_camera_is_explained(page):
     page.context.grant_permissions([])
     job = start_scan(page, "k")

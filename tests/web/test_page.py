@@ -1,6 +1,5 @@
 """Each job, in Chromium."""
 
-import base64
 import io
 from pathlib import Path
 
@@ -8,48 +7,12 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from page_gestures import deliver, downloaded, open_job, pick, press, problem
 
 import underprint as up
 from underprint.pictures import load
 
 HEIC = Path(__file__).parents[1] / "pictures/files/turned.heic"
-# Builds the event that a real drop or paste would fire.
-DELIVER = """(element, [kind, encoded]) => {
-  const data = new DataTransfer();
-  data.items.add(new File([Uint8Array.from(atob(encoded), (c) => c.charCodeAt(0))], `${kind}.png`));
-  const options = { dataTransfer: data, clipboardData: data, bubbles: true, cancelable: true };
-  element.dispatchEvent(new (kind === "drop" ? DragEvent : ClipboardEvent)(kind, options));
-}"""
-
-
-def open_job(page, name, data=None, file="photo.png"):
-    page.get_by_role("tab", name=name).click()
-    job = page.get_by_role("tabpanel", name=name)
-    if data is not None:
-        pick(job.locator(".stage"), data, file)
-    return job
-
-
-def pick(place, data, name):
-    payload = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
-    place.locator("input[type=file]").set_input_files(payload)
-    expect(place.get_by_text(name, exact=True)).to_be_visible()
-
-
-def press(job, name):
-    job.get_by_role("button", name=name, exact=True).click()
-
-
-def downloaded(job):
-    expect(job.locator(".result, .problem")).to_be_visible()
-    assert job.locator(".problem").all_inner_texts() == []
-    with job.page.expect_download() as download:
-        job.locator("a[download]").click()
-    return download.value.suggested_filename, Path(download.value.path()).read_bytes()
-
-
-def problem(job, field):
-    return job.locator(f"[data-field={field}] > .problem")
 
 
 def test_stamp_then_compare_then_read(page, coffee, encoded):
@@ -145,7 +108,7 @@ def test_read_outlines_a_delivered_picture_and_shows_its_message_as_text(
     )
     job = open_job(page, "Read")
     with page.expect_request("**/api/read"):
-        job.locator("h2").evaluate(DELIVER, [kind, base64.b64encode(screenshot).decode()])
+        deliver(job.locator("h2"), kind, screenshot)
     expect(job.locator(".message")).to_have_text("<b>order</b> 8841")
     picture, outline = job.locator(".plate").bounding_box(), job.locator("polygon").bounding_box()
     scale = 840 / picture["width"]
@@ -270,3 +233,155 @@ def test_every_job_fits_a_narrow_screen_in_the_dark(page, cat, encoded):
     for name in ("Stamp", "Read", "Hide", "Reveal", "Detect"):
         open_job(page, name, encoded(cat[:24, :40]), "a long name " * 8 + ".png")
         assert page.evaluate("document.documentElement.scrollWidth") == 320, name
+
+
+def test_back_and_forward_move_between_tabs_and_keep_the_work(page, cat, encoded):
+    job = open_job(page, "Stamp", encoded(cat[:64, :64]))
+    job.get_by_label("Message").fill("kept")
+    open_job(page, "Hide")
+    open_job(page, "Hide")
+    page.go_back()
+    expect(job.get_by_text("photo.png")).to_be_visible()
+    expect(job.get_by_label("Message")).to_have_value("kept")
+    page.go_forward()
+    expect(page.locator("#hide")).to_be_visible()
+
+
+def test_no_slip_loses_the_picture_the_brush_or_the_result(page, cat, encoded):
+    def asks_before_leaving():
+        return not page.evaluate("dispatchEvent(new Event('beforeunload', { cancelable: true }))")
+
+    other, dialog = encoded(cat[:64, :64]), page.get_by_role("dialog")
+    job = open_job(page, "Stamp", encoded(cat))
+    assert not asks_before_leaving()
+    deliver(job.get_by_label("Message"), "drop", other)
+    expect(dialog).to_contain_text("Replace “photo.png”?")
+    page.keyboard.press("Escape")
+
+    job.get_by_role("radio", name="Brush").check()
+    job.get_by_role("application").press("Space")
+    share = job.get_by_text("left for the stamp").inner_text()
+    job.get_by_label("Message").fill("kept")
+    press(job, "Stamp it")
+    expect(job.locator(".result")).to_be_visible()
+    assert asks_before_leaving()
+    deliver(job.locator(".plate"), "drop", b"a letter")
+    expect(problem(job, "picture")).to_contain_text("“drop.png” was not opened. Not a picture")
+    deliver(job.locator(".plate"), "drop", other)
+    expect(dialog).to_contain_text("a result that is not yet downloaded, and your brushwork")
+    press(dialog, "Keep it")
+    press(job, "Remove")
+    press(dialog, "Keep it")
+    with page.expect_download() as download:
+        job.locator("a[download]").click()
+    assert up.read(download.value.path()).text == "kept"
+    assert not asks_before_leaving()
+
+    press(job, "Back to the settings")
+    expect(job.get_by_text("left for the stamp")).to_have_text(share)
+    deliver(job.locator(".plate"), "drop", other)
+    press(dialog, "Replace it")
+    expect(job.get_by_text("drop.png", exact=True)).to_be_visible()
+    expect(job.get_by_text("100% left for the stamp")).to_be_visible()
+
+
+def test_a_double_press_starts_one_job_and_does_not_cancel_it(page, cat, encoded):
+    job, held = open_job(page, "Reveal", encoded(cat[:64, :64])), []
+    page.route("**/api/reveal", lambda route: held.append(route))
+    submit = job.get_by_role("button", name="Reveal it")
+    where_cancel_comes = {"x": submit.bounding_box()["width"] - 25, "y": 15}
+    for twice in (
+        lambda: submit.dblclick(position=where_cancel_comes),
+        lambda: [submit.press("Enter"), page.keyboard.press("Enter")],
+        lambda: [job.get_by_label("Password").press("Enter") for _ in range(2)],
+    ):
+        twice()
+        expect(job.get_by_role("button", name="Cancel")).to_be_visible()
+        assert len(held) == 1
+        press(job, "Cancel")
+        expect(submit).to_be_focused()
+        held.pop().abort()
+
+
+def test_a_pasted_picture_becomes_the_secret_and_leaves_the_cover(page, cat, encoded):
+    job = open_job(page, "Hide")
+    job.get_by_role("radio", name="Picture").check()
+    pick(job.locator(".stage"), encoded(cat[:64, :64]), "cover.png")
+    deliver(job.get_by_role("button", name="Replace"), "paste", encoded(cat[:8, :8]))
+    expect(job.locator("[data-secret=image] b")).to_have_text("paste.png")
+    expect(job.locator(".caption b")).to_have_text("cover.png")
+
+
+def test_a_key_from_try_reading_it_goes_with_its_picture(page, cat, stamped, encoded):
+    job = open_job(page, "Stamp", encoded(cat))
+    job.get_by_label("Message").fill("keyed")
+    job.get_by_label("Key").fill("k")
+    press(job, "Stamp it")
+    press(job, "Try reading it")
+    job = page.locator("#read")
+    expect(job.locator(".message")).to_have_text("keyed")
+    pick(job.locator(".stage"), stamped.encode("png"), "unkeyed.png")
+    expect(job.locator(".message")).to_have_text("<b>order</b> 8841")
+    expect(job.get_by_label("Key")).to_have_value("")
+
+    refusal = {"status": 404, "json": {"error": "the library's <b>reason</b>", "field": None}}
+    page.route("**/api/read", lambda route: route.fulfill(**refusal))
+    job.get_by_label("Key").fill("typed")
+    pick(job.locator(".stage"), encoded(cat[:64, :64]), "next.png")
+    expect(job.locator(".result")).to_contain_text("The library's <b>reason</b>.")
+    expect(job.get_by_label("Key")).to_have_value("typed")
+
+
+def test_a_method_from_try_revealing_it_shows_and_goes_with_its_picture(page, cat, encoded):
+    job = open_job(page, "Hide", encoded(cat[:64, :64]))
+    job.get_by_text("More options").click()
+    job.get_by_label("Method").select_option("weng")
+    pick(job.locator("[data-secret=image]"), encoded(cat[64:128, :64]), "secret.png")
+    job.get_by_label("No password").check()
+    press(job, "Hide it")
+    press(job, "Try revealing it")
+    job = page.locator("#reveal")
+    expect(job.get_by_text("photo-copy.png", exact=True)).to_be_visible()
+    expect(job.locator("summary")).to_have_text("More options · Method: weng")
+
+    # The button is pressed while the next picture is still on its way in.
+    held = []
+    page.route("**/api/preview", lambda route: held.append(route))
+    with page.expect_request("**/api/preview"):
+        deliver(job.locator(".plate"), "drop", up.hide(cat, data="hi", password=None).encode("png"))
+    press(job, "Reveal it")
+    held[0].continue_()
+    expect(job.locator(".message")).to_have_text("hi")
+    expect(job.locator("summary")).to_have_text("More options")
+
+
+def test_a_phone_shows_progress_problems_and_every_result(page, cat, encoded):
+    page.set_viewport_size({"width": 360, "height": 560})
+    held = []
+    page.route("**/api/read", lambda route: held.append(route))
+    with page.expect_request("**/api/read"):
+        job = open_job(page, "Read", encoded(cat[:, :200]))
+    expect(job.locator(".progress")).to_be_in_viewport(ratio=0.99)
+    corners = [[0, 0], [9, 0], [9, 9], [0, 9]]
+    reading = {"hex": "", "corners": corners, "method": "modem", "page": None}
+    held[0].fulfill(json={"readings": [reading | {"text": f"No. {n}"} for n in range(14)]})
+    expect(job.get_by_role("heading", name="14 stamps found")).to_be_in_viewport(ratio=0.99)
+    assert job.locator(".findings").evaluate("(list) => list.scrollHeight === list.clientHeight")
+
+    job = open_job(page, "Hide", encoded(cat[:64, :64]))
+    job.get_by_label("Save as").select_option("jpeg")
+    job.get_by_label("Night").evaluate("(swatch) => { scrollTo(0, 0); swatch.click(); }")
+    expect(problem(job, "format")).to_be_in_viewport(ratio=0.99)
+
+
+def test_the_pages_own_files_are_missed_in_plain_words(page):
+    page.route("**/sample.jpg", lambda route: route.abort())
+    page.route("**/paintings/*", lambda route: route.abort())
+    job = open_job(page, "Hide")
+    press(job, "Try a sample")
+    expect(job.get_by_role("alert")).to_contain_text("Underprint is not running")
+    page.unroute("**/sample.jpg")
+    press(job, "Try a sample")
+    expect(job.get_by_text("astronaut.jpg", exact=True)).to_be_visible()
+    job.get_by_label("Night").check()
+    expect(job.get_by_role("alert")).to_contain_text("Underprint is not running")

@@ -3,7 +3,7 @@
 import { ARROWS, button, hint, html, segments, setVariables } from "./dom.js";
 
 const LONG_SIDE = 1600;
-const KEYS = "Mask. Arrow keys move the brush, and paint while Shift is held. Space paints a dot.";
+const KEYS = "The area to protect. Arrow keys move the brush, and paint while Shift is held. Space paints a dot.";
 const GAUGE_SIDE = 96;
 
 /** Opaque stripes, which show on a picture of any colour. */
@@ -55,9 +55,13 @@ export class Brush {
     this.#measure();
   }
 
+  get isPainted() {
+    return this.#steps.length > 0;
+  }
+
   /** A PNG that is white where the stamp may go; null if nothing is painted. */
   async mask() {
-    if (!this.#steps.length) return null;
+    if (!this.isPainted) return null;
     const { width, height } = this.canvas;
     const mask = new OffscreenCanvas(width, height);
     const pen = mask.getContext("2d");

@@ -1,6 +1,6 @@
 // Scanning with a camera: a frame at a time goes to the server, which pools their evidence.
 
-import { html } from "./dom.js";
+import { bringIntoView, html } from "./dom.js";
 import { Problem, call } from "./server.js";
 import { count } from "./words.js";
 
@@ -13,7 +13,7 @@ const ADVICE = "Hold the print still, close and in focus.";
 
 /**
  * Shows the camera on `stage` until a stamp is read, and returns it with a view of its frame.
- * `settings` gives the key and method. The camera is off when this ends, as it does on `signal`.
+ * `settings()` gives each frame's key and method. The camera is off when this ends, as it does on `signal`.
  */
 export async function scan(stage, settings, { signal, camera, onCamera }) {
   const stream = await open(camera);
@@ -27,23 +27,28 @@ export async function scan(stage, settings, { signal, camera, onCamera }) {
     const status = html("p", { class: "hint" }, ADVICE);
     const tools = [status, ...(await cameraMenu(stream, onCamera))];
     signal.throwIfAborted();
+    stage.clear();
     stage.show({ view: { width: video.videoWidth, height: video.videoHeight }, overlay: video, tools });
-    video.scrollIntoView({ block: "nearest" });
+    bringIntoView(stage.root);
 
-    for (let frames = 1, token = null; ; frames++) {
+    for (let frames = 1, token = null, before = {}; ; frames++) {
       if (!stream.active) throw new Problem("The camera was disconnected; plug it in, and try again", "camera");
       const { videoWidth: width, videoHeight: height } = video;
       const canvas = new OffscreenCanvas(width, height);
       canvas.getContext("2d").drawImage(video, 0, 0);
       const frame = await canvas.convertToBlob({ type: "image/jpeg", quality: 0.95 });
-      const answer = await call("scan", { frame, scan: token, ...settings }, signal);
+      const { key, method } = settings();
+      // The server keeps a scan's first settings, so new ones need a new scan.
+      if (key !== before.key || method !== before.method) token = null;
+      before = { key, method };
+      const answer = await call("scan", { frame, scan: token, key, method }, signal);
       if (answer.reading) {
         const view = { width, height, preview: await dataUrl(frame), alt: "The frame that was read" };
         signal.throwIfAborted();
         return { reading: answer.reading, view };
       }
       token = answer.scan;
-      status.textContent = `${ADVICE} ${count(frames, "frame")} so far.`;
+      status.textContent = `${ADVICE} Looking for a stamp with ${key ? "this" : "no"} key; ${count(frames, "frame")} so far.`;
     }
   } finally {
     release();

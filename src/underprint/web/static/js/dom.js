@@ -40,3 +40,8 @@ export function segments(name, label, options, onChoice) {
 export function setVariables(element, variables) {
   for (const [name, value] of Object.entries(variables)) element.style.setProperty(`--${name}`, value);
 }
+
+/** Scrolls no further than it must, and to the start of what is too tall for the screen. */
+export function bringIntoView(element) {
+  element.scrollIntoView({ block: element.offsetHeight > 0.8 * innerHeight ? "start" : "nearest" });
+}

@@ -37,9 +37,28 @@ export function offerMethods(form, methods) {
   const chosen = () => methods.find(({ name }) => name === menu.value);
   const summary = hint();
   const describe = () => (summary.textContent = chosen() ? sentence(chosen().summary) : "");
-  menu.append(...methods.map(({ name }) => html("option", {}, name)));
+  menu.append(...methods.map(({ name }, index) => html("option", { value: name }, index ? name : "Standard")));
   menu.after(summary);
   menu.addEventListener("input", describe);
   describe();
   return chosen;
+}
+
+const usualValue = (control) => control.defaultValue ?? control.options[0]?.value ?? "";
+
+/** Names, beside "More options", each one that was changed, since it acts while it is folded away. */
+export function showChangedOptions(form) {
+  const summary = form.querySelector("details > summary");
+  if (!summary) return;
+  const changed = [...summary.parentElement.querySelectorAll(":is(input, select):enabled")]
+    .filter((control) => control.value !== usualValue(control))
+    .map((control) => `${control.labels[0].textContent}: ${control.selectedOptions?.[0].text ?? control.value}`);
+  summary.replaceChildren(summary.firstChild, html("b", {}, changed.map((option) => ` · ${option}`)));
+}
+
+/** By default, back to its usual value. Only the field's own listeners hear, so no work is abandoned. */
+export function setField(control, value = usualValue(control)) {
+  control.value = value;
+  control.dispatchEvent(new Event("input"));
+  showChangedOptions(control.form);
 }

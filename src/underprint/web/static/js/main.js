@@ -1,8 +1,11 @@
-import "./jobs/stamp.js";
-import "./jobs/read.js";
-import "./jobs/hide.js";
-import "./jobs/reveal.js";
-import "./jobs/detect.js";
+import { html } from "./dom.js";
 import { startTabs } from "./tabs.js";
 
-startTabs();
+try {
+  await Promise.all(["stamp", "read", "hide", "reveal", "detect"].map((job) => import(`./jobs/${job}.js`)));
+  startTabs();
+} catch (error) {
+  const words = "The page did not load. Check that “underprint serve” is still running, and reload.";
+  document.querySelector("main").prepend(html("p", { class: "problem", role: "alert" }, words));
+  console.error(error);
+}

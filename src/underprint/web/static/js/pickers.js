@@ -2,16 +2,21 @@
 
 import { button, hint, html, icon, setVariables } from "./dom.js";
 import { acceptFiles } from "./intake.js";
-import { Latest, Problem, bundled, call, checkSize } from "./server.js";
+import { Latest, Problem, bundled, call, checkSize, explanation } from "./server.js";
+import { confirmed } from "./slips.js";
 import { fileSize, sentence } from "./words.js";
 
 const PICTURES = "image/*,.heic,.heif,.avif,.tif,.tiff";
 
-/** Resets its job when the file is replaced, and calls `onChange` after every change. */
+/** Resets its job when the file is replaced, and calls `onChange`. A file that fails changes nothing. */
 class Picker {
   file = null;
+  /** The file as it was given, of which `file` is a copy. */
+  source = null;
   /** The server's upright preview of a picture, with its size and notes. */
   view = null;
+  /** The name of the file that is on its way in. */
+  opening = null;
   #loads = new Latest();
   #loading = Promise.resolve();
 
@@ -24,17 +29,24 @@ class Picker {
       this.input.value = "";
     };
     this.input = html("input", { type: "file", accept, hidden: true, onchange });
-    acceptFiles(root, (files) => this.take(files));
+    acceptFiles(this);
   }
 
-  take(files) {
-    if (files.length === 1) this.#loading = this.#load(files[0], this.#loads.next());
-    else if (files.length) this.job.complain(new Problem(`That is ${files.length} files; take one at a time`, this.field));
+  get isEmpty() {
+    return !this.file && this.opening === null;
+  }
+
+  /** A `stray` file was not aimed at this picker, so it may have been meant for another. */
+  take(files, { stray = false } = {}) {
+    if (files.length === 1) this.#loading = this.#load(files[0], stray, this.#loads.next());
+    else if (files.length) this.job.complain(new Problem(`That is ${files.length} files; give one at a time`, this.field));
   }
 
   clear() {
     this.#loads.next();
-    this.#set(null, null);
+    this.#setOpening(null);
+    this.job.reset();
+    this.#set(null, null, null);
   }
 
   /** The file, once it has loaded; or else `request` as a Problem. */
@@ -44,29 +56,52 @@ class Picker {
     return this.file;
   }
 
-  async #load(original, signal) {
-    this.#set(null, null);
-    this.draw(`Opening ${original.name}…`);
+  async #load(original, stray, signal) {
+    const { job } = this;
+    const runs = job.runsBegun;
+    // A run that began after this file was given is waiting for it.
+    const isAwaited = () => job.runsBegun > runs;
+    this.#setOpening(original.name);
     try {
       checkSize(original.size);
       const file = await inMemory(original);
+      if (this.pictures && !file.size) throw new Problem("The file is empty; choose another");
       const endpoint = this.pdf ? "preview/page" : "preview";
       const view = this.pictures ? await call(endpoint, { picture: file }, signal) : null;
       signal.throwIfAborted();
-      this.#set(file, view);
+      const agreed = await this.#mayReplace(file, stray);
+      signal.throwIfAborted();
+      this.#setOpening(null);
+      if (!agreed) return;
+      if (!isAwaited()) job.reset();
+      this.#set(original, file, view);
     } catch (error) {
       if (signal.aborted) return;
-      this.#set(null, null);
-      this.job.complain(new Problem(error.message, this.field));
+      this.#setOpening(null);
+      if (isAwaited()) job.cancel();
+      job.complain(new Problem(`“${original.name}” was not opened. ${explanation(error)}`, this.field));
     }
   }
 
-  #set(file, view) {
-    Object.assign(this, { file, view });
-    // A job that is waiting for this file goes on.
-    if (!file) this.job.reset();
+  async #mayReplace(file, stray) {
+    const loss = this.job.atStake;
+    if (!this.file || !(stray ? this.job.makesFiles : loss && this instanceof Stage)) return true;
+    return confirmed(`Replace “${this.file.name}”?`, `“${file.name}” would take its place. ${loss}`, "Replace it");
+  }
+
+  #setOpening(name) {
+    this.opening = name;
+    this.label();
+  }
+
+  #set(source, file, view) {
+    Object.assign(this, { source, file, view });
     this.draw();
     this.onChange();
+  }
+
+  get name() {
+    return this.opening === null ? this.file?.name : `Opening ${this.opening}…`;
   }
 
   get details() {
@@ -92,7 +127,12 @@ export class Stage extends Picker {
   constructor(job, root, options) {
     super(job, root, options);
     const choose = () => this.input.click();
-    const sample = async () => this.take([await bundled("/sample.jpg", "astronaut.jpg")]);
+    const sample = () => bundled("/sample.jpg", "astronaut.jpg").then(
+      (file) => this.take([file]),
+      (error) => job.complain(new Problem(explanation(error), this.field)));
+    const remove = async () => {
+      if (!job.atStake || (await confirmed(`Remove “${this.file.name}”?`, job.atStake, "Remove it"))) this.clear();
+    };
     this.prompt = options.prompt;
     this.invitation = html("div", { class: "invitation" },
       icon("picture"),
@@ -104,16 +144,20 @@ export class Stage extends Picker {
     this.plate = html("div", { class: "plate" });
     this.tools = html("div", { class: "tools" });
     this.caption = html("div", { class: "caption" },
-      html("b"), hint(), button("Replace", choose, "slight"), button("Remove", () => this.clear(), "slight"));
+      html("b"), hint(), button("Replace", choose, "slight"), button("Remove", remove, "slight"));
     this.notes = hint();
     root.append(this.table, this.caption, this.tools, this.notes, this.input);
     this.draw();
   }
 
-  draw(waiting) {
+  label() {
+    this.invitation.querySelector("h3").textContent = (!this.file && this.name) || this.prompt;
+    this.caption.querySelector("b").textContent = this.file && this.name;
+  }
+
+  draw() {
     const hadFocus = this.root.contains(document.activeElement);
-    this.invitation.querySelector("h3").textContent = waiting ?? this.prompt;
-    this.caption.querySelector("b").textContent = this.file?.name;
+    this.label();
     this.caption.querySelector(".hint").textContent = this.file && this.details;
     this.notes.textContent = this.view?.notes.map(sentence).join(" ");
     this.notes.hidden = !this.notes.textContent;
@@ -148,12 +192,17 @@ export class Slot extends Picker {
     this.draw();
   }
 
-  draw(waiting) {
+  label() {
+    this.face.querySelector("b").textContent = this.name ?? this.prompt;
+  }
+
+  draw() {
     const { file, view } = this;
     this.face.replaceChildren(
       view ? html("img", { src: view.preview, alt: "" }) : icon(this.pictures ? "picture" : "file"),
       html("span", {},
-        html("b", {}, waiting ?? file?.name ?? this.prompt),
-        html("span", { class: "hint" }, file ? this.details : "or drop it here")));
+        html("b"),
+        html("span", { class: "hint" }, file ? this.details : "or drop or paste it here")));
+    this.label();
   }
 }

@@ -1,7 +1,7 @@
 // Showing a problem beside the field that caused it.
 
-import { html } from "./dom.js";
-import { sentence } from "./words.js";
+import { bringIntoView, html } from "./dom.js";
+import { explanation } from "./server.js";
 
 export function clearProblems(section) {
   for (const problem of section.querySelectorAll(".problem")) problem.remove();
@@ -16,7 +16,7 @@ export function showProblem(section, error, { focus = true } = {}) {
   if (error.name === "AbortError") return;
   clearProblems(section);
   const id = `${section.id}-problem`;
-  const note = html("p", { class: "problem", role: "alert", id }, sentence(error.message));
+  const note = html("p", { class: "problem", role: "alert", id }, explanation(error));
   const field = section.querySelector(`[data-field="${error.field}"]`);
   if (!field || field.closest("[hidden]")) {
     const form = section.querySelector("form");
@@ -32,5 +32,5 @@ export function showProblem(section, error, { focus = true } = {}) {
     control?.setAttribute("aria-errormessage", id);
     if (focus) control?.focus({ preventScroll: true });
   }
-  if (focus) note.scrollIntoView({ block: "nearest" });
+  bringIntoView(note);
 }

@@ -22,8 +22,7 @@ const LONGEST_SHOWN = 20_000;
 /** A stranger's words, as text and never as a link, over a `caption` and a button to copy them. */
 export function message(text, caption) {
   const copy = button("Copy", async () => {
-    await navigator.clipboard.writeText(text);
-    copy.textContent = "Copied";
+    copy.textContent = await navigator.clipboard.writeText(text).then(() => "Copied", () => "Copying is blocked");
   }, "slight");
   const cut = text.length > LONGEST_SHOWN;
   return html("div", { class: "finding" },

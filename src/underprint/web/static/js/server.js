@@ -1,8 +1,11 @@
 // Calls to the server, and files in and out of them.
 
+import { sentence } from "./words.js";
+
 const MULTIPART = "multipart/form-data";
 const BUSY = 503;
 const RETRY_MS = 1000;
+const GONE = "Underprint is not running; start it again with “underprint serve”, and leave this page open";
 
 /** Something to tell the user, beside the field that caused it. */
 export class Problem extends Error {
@@ -14,6 +17,13 @@ export class Problem extends Error {
   get nothingFound() {
     return this.status === 404;
   }
+}
+
+/** A browser's own errors mean nothing to the user, so they go to its console. */
+export function explanation(error) {
+  if (error instanceof Problem) return sentence(error.message);
+  console.error(error);
+  return "The browser could not do that. Try again, or try a smaller picture.";
 }
 
 export const installed = await (await fetch("/api/methods")).json();
@@ -38,7 +48,7 @@ export async function call(endpoint, fields, signal) {
       answer = await received(response);
     } catch {
       signal?.throwIfAborted();
-      throw new Problem("Underprint is not running; start it again with “underprint serve”");
+      throw new Problem(GONE);
     }
     if (response.ok) return answer;
     if (response.status !== BUSY) throw new Problem(answer.error, answer.field, response.status);
@@ -48,7 +58,11 @@ export async function call(endpoint, fields, signal) {
 
 /** One of the server's own pictures, as if the user had picked it. */
 export async function bundled(path, name) {
-  return new File([await (await fetch(path)).blob()], name);
+  try {
+    return new File([await (await fetch(path)).blob()], name);
+  } catch {
+    throw new Problem(GONE);
+  }
 }
 
 /** An answer, and any `file` in it, whose type keeps a browser from ever showing it as a page. */

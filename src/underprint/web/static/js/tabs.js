@@ -1,9 +1,9 @@
-// Moving between the jobs. The open one is named in the address.
+// Moving between the jobs. The open one is named in the address, so Back and Forward work.
 
 const tabs = [...document.querySelectorAll("[role=tab]")];
 const idOf = (tab) => tab.getAttribute("aria-controls");
 
-export function openJob(id) {
+function show(id) {
   const chosen = tabs.find((tab) => idOf(tab) === id) ?? tabs[0];
   for (const tab of tabs) {
     const section = document.getElementById(idOf(tab));
@@ -13,9 +13,13 @@ export function openJob(id) {
     tab.setAttribute("aria-selected", tab === chosen);
   }
   document.title = `${chosen.textContent} · Underprint`;
-  // With the slash it names no element, so the browser does not scroll.
-  history.replaceState(null, "", `#/${idOf(chosen)}`);
   return chosen;
+}
+
+export function openJob(id) {
+  // With the slash it names no element, so the browser does not scroll.
+  if (document.getElementById(id).hidden) history.pushState(null, "", `#/${id}`);
+  return show(id);
 }
 
 export function startTabs() {
@@ -28,7 +32,7 @@ export function startTabs() {
       openJob(idOf(tabs.at(next % tabs.length))).focus();
     });
   });
-  const follow = () => openJob(location.hash.replace(/^#\/?/, ""));
+  const follow = () => show(location.hash.replace(/^#\/?/, ""));
   addEventListener("hashchange", follow);
   follow();
 }

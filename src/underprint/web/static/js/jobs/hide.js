@@ -12,10 +12,11 @@ const FRAGILE = "Send it as a file. An app that shrinks or recompresses it destr
 const STURDY = "It can be saved again as a JPEG, but not shrunk or cropped.";
 
 const job = new Job("hide", {
-  prompt: "Drop a cover picture here",
+  prompt: "Drop the picture to hide it in",
   sample: true,
   doing: "Hiding, and reading it back",
   work: hide,
+  makesFiles: true,
   onChange: measureRoom,
 });
 const { fields, form, stage } = job;
@@ -35,6 +36,7 @@ let room = null;
 async function carrier() {
   const painting = fields.painting.value;
   if (painting && fields.carrier.value !== "png") throw new Problem("A repainted picture must be saved as PNG", "format");
+  if (!fields.survive_jpeg.checkValidity()) throw new Problem("Give a whole number from 20 to 100", "survive_jpeg");
   const own = painting === "own" ? slots.painting.file : null;
   return {
     picture: stage.file,
@@ -63,7 +65,7 @@ function showRoom() {
   const kind = fields.kind.value;
   const used = kind === "text" ? bytesIn(fields.text.value) : (slots.file.file?.size ?? 0);
   const over = kind !== "image" && used > (room ?? Infinity);
-  let words = "Choose a cover to see how much fits.";
+  let words = "Choose a picture to see how much fits.";
   if (kind === "image") words = "It is compressed to fit, if it must be. To keep every byte, hide it as a file.";
   else if (room === undefined) words = "Measuring how much fits…";
   else if (room !== null) words = `${used.toLocaleString("en")} of ${count(room, "byte")}`;
@@ -107,7 +109,6 @@ async function hide(signal) {
   const content = await secret();
   const lock = credentials();
   if (fields.painting.value === "own") await slots.painting.needed("Choose your painting");
-  if (!fields.survive_jpeg.checkValidity()) throw new Problem("Give a whole number from 20 to 100", "survive_jpeg");
   const settings = await carrier();
   const answer = await call("hide", { ...settings, ...content, ...lock, ...job.values("strength", "method") }, signal);
 
@@ -116,10 +117,10 @@ async function hide(signal) {
   job.showResult({ title: "Hidden, and read back", final: true },
     facts({
       Secret: inside ? `${content.name ?? "Text"}, ${fileSize(inside.size)}` : content.image.name,
-      "Its likeness (PSNR)": content.image && likeness(report.secret_psnr),
+      "Likeness once revealed": content.image && likeness(report.secret_psnr),
       "Can be revealed": lock.password ? "Only with the password" : "By anyone",
-      "Cover’s likeness (PSNR)": !settings.style && likeness(report.cover_psnr),
-      "To an analyst": report.detectability,
+      "Likeness to the original": !settings.style && likeness(report.cover_psnr),
+      "If it is examined": report.detectability,
       "Method to choose in Reveal": !usual() && method().name,
       File: `${file.name}, ${fileSize(file.size)}`,
     }),

@@ -1,19 +1,28 @@
 import { scan } from "../camera.js";
-import { button, hint, html } from "../dom.js";
+import { bringIntoView, button, hint, html } from "../dom.js";
 import { offerMethods } from "../forms.js";
 import { Job } from "../job.js";
 import { outlines } from "../outlines.js";
 import { download, message } from "../results.js";
 import { Latest, call, installed } from "../server.js";
 import { openJob } from "../tabs.js";
-import { count } from "../words.js";
+import { count, sentence } from "../words.js";
 
 const job = new Job("read", {
   prompt: "Drop a picture or PDF here",
   pdf: true,
   doing: "Looking for stamps",
   work: read,
-  onChange: () => job.stage.file && job.form.requestSubmit(),
+  maySubmit() {
+    // The scan is already reading, with whatever is in the form.
+    if (scanning) bringIntoView(stage.root);
+    return !scanning;
+  },
+  onChange() {
+    if (!stage.file) return;
+    stopScan();
+    job.form.requestSubmit();
+  },
 });
 const { fields, stage } = job;
 const scans = new Latest();
@@ -22,11 +31,8 @@ let scanning = false;
 let camera = null;
 
 export function tryReading(file, key) {
-  fields.key.value = key;
-  fields.method.value = "";
-  fields.method.dispatchEvent(new Event("input"));
   openJob("read").focus();
-  stage.take([file]);
+  job.borrow(file, { key, method: "" });
 }
 
 async function read(signal) {
@@ -38,7 +44,8 @@ async function read(signal) {
   } catch (error) {
     if (!error.nothingFound) throw error;
     job.showResult({ title: "No stamp found", mood: "plain" },
-      hint(fields.key.value ? "Check the key: a wrong one finds nothing." : "If it was stamped with a key, type it above."),
+      html("p", {}, sentence(error.message)),
+      fields.method.value && hint("Only one method was tried; see More options."),
       hint("For a print, take the photo close up and in focus."));
   }
 }
@@ -46,10 +53,11 @@ async function read(signal) {
 function showReadings(readings) {
   const several = readings.length > 1;
   const findings = readings.map(({ text, hex, page, method }, index) => {
-    const caption = [several && `No. ${index + 1}`, page && `page ${page}`, text === null && "in hexadecimal", method];
+    const caption = [several && `No. ${index + 1}`, page && `page ${page}`, text === null && "not text, so shown in hexadecimal",
+      method !== installed.stamp[0].name && `${method} method`];
     const finding = message(text ?? hex, caption.filter(Boolean).join(" · "));
     if (stage.view?.pages > 1) {
-      const turn = () => showPage(readings, page).catch((error) => job.complain(error));
+      const turn = () => showPage(readings, page).then(() => bringIntoView(stage.root), (error) => job.complain(error));
       finding.lastChild.lastChild.before(button("Show", turn, "slight"));
     }
     return finding;
@@ -68,7 +76,7 @@ async function showPage(readings, page) {
 }
 
 async function startScan() {
-  stage.clear();
+  job.reset();
   setScanning(true);
   const signal = scans.next();
   const onCamera = (chosen) => {
@@ -76,10 +84,10 @@ async function startScan() {
     startScan();
   };
   try {
-    const { reading, view } = await scan(stage, job.values("key", "method"), { signal, camera, onCamera });
+    const { reading, view } = await scan(stage, () => job.values("key", "method"), { signal, camera, onCamera });
     stopScan();
-    showReadings([reading]);
     stage.show({ view, overlay: outlines(view, [reading]), tools: [button("Clear", () => job.reset(), "slight")] });
+    showReadings([reading]);
   } catch (error) {
     if (signal.aborted) return;
     camera = null;
@@ -101,6 +109,7 @@ function setScanning(on) {
 }
 
 async function makeProof(signal) {
+  stopScan();
   const { file } = await call("proof", {}, signal);
   job.showResult({ title: "Your proof sheet" },
     hint("Print it at 100%, then hold one stamp up to the camera. Each names its own size."),
@@ -108,10 +117,7 @@ async function makeProof(signal) {
 }
 
 offerMethods(job.form, installed.stamp);
-fields.camera.addEventListener("click", () => (scanning ? stopScan() : startScan()));
+fields.camera.addEventListener("click", ({ detail }) => detail < 2 && (scanning ? stopScan() : startScan()));
 fields.proof.addEventListener("click", () => job.run("Stamping the sheet", makeProof));
 job.section.addEventListener("leave", stopScan);
-job.addEventListener("reset", () => {
-  pages.next();
-  stopScan();
-});
+job.addEventListener("reset", () => pages.next());

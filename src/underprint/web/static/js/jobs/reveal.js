@@ -1,5 +1,5 @@
 import { hint } from "../dom.js";
-import { offerMethods } from "../forms.js";
+import { offerMethods, setField } from "../forms.js";
 import { Job } from "../job.js";
 import { download, facts, message, notes } from "../results.js";
 import { Problem, call, installed } from "../server.js";
@@ -16,12 +16,10 @@ const method = offerMethods(job.form, installed.hide);
 
 /** The password is left for the user to type, which proves that they know it. */
 export function tryRevealing(file, methodName) {
-  fields.method.value = methodName;
-  fields.method.dispatchEvent(new Event("input"));
-  fields.password.value = "";
+  setField(fields.password);
   openJob("reveal");
+  job.borrow(file, { method: methodName });
   fields.password.focus();
-  stage.take([file]);
 }
 
 async function reveal(signal) {

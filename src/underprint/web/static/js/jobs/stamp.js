@@ -13,6 +13,8 @@ const job = new Job("stamp", {
   sample: true,
   doing: "Stamping, and reading it back",
   work: stamp,
+  makesFiles: true,
+  isPainted: () => brush?.isPainted,
   onChange() {
     brush = job.stage.view && new Brush(job.stage.view, () => job.reset());
     showBrush();
@@ -51,7 +53,7 @@ async function stamp(signal) {
       Message: settings.message,
       "Made for": settings.medium === "print" ? `Print, ${settings.print_size || 2} cm or more` : "Screen",
       "Can be read": settings.key ? "Only with the key" : "By anyone",
-      "Likeness (PSNR)": likeness(answer.report.psnr),
+      "Likeness to the original": likeness(answer.report.psnr),
       File: `${file.name}, ${fileSize(file.size)}`,
     }),
     notes(answer.notes),
