@@ -63,10 +63,17 @@ def test_frames_keep_coming_until_the_user_leaves(page):
 
 def test_a_scan_outlasts_the_button_and_takes_up_a_key_that_is_typed(page):
     page.context.grant_permissions(["camera"])
-    job = start_scan(page, "")
-    expect(job.get_by_text("Looking for a stamp with no key")).to_be_visible()
+    frames = []
+    # A search that finds nothing is slow, so the server sees only the frame that has the key.
+    page.route("**/api/scan", lambda route: frames.append(route))
+    with page.expect_request("**/api/scan"):
+        job = start_scan(page, "")
     job.get_by_role("button", name="Read it").click()
     job.get_by_label("Key").press("k")
+    with page.expect_request("**/api/scan"):
+        frames[0].fulfill(json={"reading": None, "scan": "keyless"})
+    expect(job.get_by_text("Looking for a stamp with no key")).to_be_visible()
+    frames[1].continue_()
     expect(job.locator(".message")).to_have_text("live 42")
     assert page.evaluate("streams.length") == 1
 
