@@ -1,10 +1,15 @@
 import json
+import subprocess
+from io import BytesIO
 
 import pypdfium2
 import pytest
-from PIL import Image
+from picture_files import PRESS_PROFILE, encoded, exif_of
+from PIL import Image, ImageCms
+from PIL.ExifTags import Base as Tag
 
 import underprint as up
+from underprint.pictures import load, psnr
 
 
 @pytest.fixture
@@ -81,3 +86,47 @@ def test_the_protocols_count_exact_reads(command, photo, tmp_path):
         summary = json.loads(run.out)
         assert (summary["pictures"], summary["exact"], summary["wrong"]) == (1, 1, 0)
         assert 0 < summary["flip"] < 0.15
+
+
+def test_a_jpeg_comes_back_with_its_tags_and_its_true_psnr(command, tmp_path, cat):
+    exif = exif_of({Tag.ImageDescription: "A caption", Tag.CameraSerialNumber: "BODY4711"})
+    source = encoded(cat, "JPEG", quality=80, exif=exif)
+    (tmp_path / "in.jpg").write_bytes(source)
+    options = "stamp", "in.jpg", "--text", "kept", "--strength", "0.4", "--json", "--force"
+    fields = json.loads(command(*options, "-o", "out.jpg").out)
+    output = (tmp_path / "out.jpg").read_bytes()
+    assert b"A caption" in output and b"BODY4711" not in output
+    assert fields["notes"] == ["removed: serial numbers"]
+    assert fields["psnr"] == psnr(load(source).colour, load(output).colour)
+    assert len(output) < 1.3 * len(source)
+
+    assert command(*options, "--metadata", "all", "-o", "out.avif").status == 0
+    assert b"BODY4711" in (tmp_path / "out.avif").read_bytes()
+    assert command("read", "out.jpg", "out.avif").out == "out.jpg: kept\nout.avif: kept\n"
+    assert "at quality 2" in command(*options, "--quality", "2", "-o", "out.jpg").err
+    assert "no quality" in command(*options, "--quality", "90", "-o", "out.png").err
+
+
+def test_force_does_not_cost_a_motion_photo_its_video(command, tmp_path, cat, monkeypatch):
+    monkeypatch.setenv("UNDERPRINT_PASSWORD", "word")
+    source = encoded(cat, "JPEG") + b"\0\0\0\x08ftyp\0\0\0\x08moov"
+    (tmp_path / "only.jpg").write_bytes(source)
+    for job in ("stamp", "hide"):
+        run = command(job, "only.jpg", "--text", "x", "-o", "only.jpg", "--force")
+        assert run.status == 2 and "would lose its motion photo's video" in run.err
+    assert (tmp_path / "only.jpg").read_bytes() == source
+
+
+def test_cmyk_reads_back_as_ghostscript_shows_it(tmp_path, cat):
+    press = PRESS_PROFILE.read_bytes()
+    srgb = ImageCms.createProfile("sRGB")
+    inks = ImageCms.profileToProfile(Image.fromarray(cat), srgb, BytesIO(press), outputMode="CMYK")
+    stamped = up.stamp(encoded(inks, "TIFF", icc_profile=press), "in ink", strength=0.4)
+    output = Image.open(BytesIO(stamped.encode("tiff")))
+    assert output.mode == "CMYK"
+    program = "<< /PageSize [451 300] >> setpagedevice 451 300 scale "
+    program += "451 300 8 [451 0 0 -300 0 300] currentfile false 4 colorimage\n"
+    (tmp_path / "page.ps").write_bytes(program.encode() + output.tobytes() + b" showpage")
+    options = "-q", "-sDEVICE=png16m", "-r72", "-o", tmp_path / "page.png"
+    subprocess.run(["gs", *options, tmp_path / "page.ps"], check=True)
+    assert up.read(tmp_path / "page.png").text == "in ink"

@@ -73,7 +73,7 @@ def test_a_file_has_a_limit_in_bytes(tmp_path, monkeypatch):
         (lambda: encoded(SMALL, "JPEG")[:20] + bytes(10**6), "header does not end"),
         (lambda: restated("JPEG", b"\xff\xc0", 5, b"\x30" * 4), "too short for the size"),
         (many_scans, "200 scans"),
-        (lambda: handmade_png(15_000, 15_000, 8, 2, bytes(99)), "cut short"),
+        (lambda: handmade_png(15_000, 15_000, 8, 2, bytes(99)), "Not enough image data"),
         (lambda: handmade_png(1, 1, 8, 0, bytes(2), after=chunk(b"IDAT") * 100), "chunks"),
         (lambda: handmade_png(9, 9, 8, 0, bytes(90), chunk(b"IHDR", bytes(13))), "one header"),
     ],
@@ -103,10 +103,7 @@ def test_any_filters_in_any_chunks_decode_as_in_pillow(width, layout, filters, p
     stream = zlib.compress(rows.tobytes())
     pieces = b"".join(chunk(b"IDAT", stream[n : n + piece]) for n in range(0, len(stream), piece))
     data = handmade_png(width, len(filters), 8, layout[0], b"")[:33] + pieces + chunk(b"IEND")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(png, "_BAND_BYTES", 30)
-        samples = png.read_plain(png.split(data))
-    assert np.array_equal(samples, np.atleast_3d(Image.open(io.BytesIO(data))))
+    assert np.array_equal(load(data).samples, np.atleast_3d(Image.open(io.BytesIO(data))))
 
 
 XMP = b"""<x xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:creator>A</dc:creator></x>"""

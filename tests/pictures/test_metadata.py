@@ -2,13 +2,13 @@ import io
 import struct
 
 import pytest
-from picture_files import chunk, encoded, exif_of, handmade_png, icc_profile
+from picture_files import chunk, encoded, exif_of, handmade_png, icc_profile, marked, xmp_of
 from PIL import Image, PngImagePlugin
 from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
 
 from underprint import InputError
-from underprint.pictures import load, losses
+from underprint.pictures import load
 
 AUTHOR, NOTICE = "Zoë 山田", "© Zoë"
 BLANK = Image.new("RGB", (16, 8), "teal")
@@ -77,6 +77,24 @@ def test_only_the_allowlist_passes(format):
     assert load(data).metadata.dpi == pytest.approx((150, 300), abs=0.02)
 
 
+def test_a_placed_assets_author_is_not_the_pictures():
+    spaces = (
+        'xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:mm="http://ns.adobe.com/xap/1.0/mm/"'
+    )
+    pantry = '<mm:Pantry><rdf:Bag><rdf:li dc:creator="Stock"/></rdf:Bag></mm:Pantry>'
+    packet = xmp_of(spaces, pantry + "<dc:creator>Studio</dc:creator>")
+    assert load(encoded(BLANK, "JPEG", xmp=packet)).metadata.author == "Studio"
+
+
+def test_the_utf8_type_of_exif_3_is_read_and_kept():
+    data = credited_in_exif()
+    for tag in (Tag.Artist, Tag.Copyright):
+        assert struct.pack(">HH", tag, 2) in data
+        data = data.replace(struct.pack(">HH", tag, 2), struct.pack(">HH", tag, 129))
+    for picture in load(data), load(marked(data).encode("jpeg")):
+        assert (picture.metadata.author, picture.metadata.copyright) == (AUTHOR, NOTICE)
+
+
 @pytest.mark.parametrize("format", ["JPEG", "TIFF"])
 def test_no_resolution_is_made_up(format):
     assert load(encoded(BLANK, format, exif=exif_of({Tag.Artist: "A"}))).metadata.dpi is None
@@ -105,8 +123,8 @@ def test_bmp_refuses_a_profile_and_reports_a_lost_credit():
     with pytest.raises(InputError, match="colour profile"):
         load(encoded(BLANK, "PNG", icc_profile=icc_profile(b"RGB "))).encode("bmp")
     picture = load(credited_in_exif())
-    assert "copyright" in losses(picture, "bmp")[0]
-    assert losses(picture, "png") == ()
+    assert picture.export("bmp").notes == ("left out of the BMP file: author and copyright",)
+    assert picture.export("png").notes == ()
 
 
 def test_a_grey_profile_does_not_follow_the_picture_into_colour():

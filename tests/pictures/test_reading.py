@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 from PIL.ExifTags import Base as Tag
 
 from underprint import InputError
-from underprint.pictures import load, psnr
+from underprint.pictures import load, psnr, remade
 
 FORMATS = ["PNG", "JPEG", "WEBP", "AVIF", "TIFF", "BMP", "GIF"]
 
@@ -153,7 +153,7 @@ def test_a_phone_photo_with_a_second_picture_is_a_photo(patch):
     data = encoded(patch, "MPO", save_all=True, append_images=[Image.new("L", (8, 8))])
     for source in (data, Image.open(io.BytesIO(data))):
         assert psnr(load(source).pixels, patch) > 28
-    assert "main picture" in load(data).notes[0]
+    assert remade(load(data), load(patch)).notes == ("removed: second view",)
 
 
 def test_a_tiffs_preview_is_not_a_page(patch):
@@ -169,11 +169,13 @@ def test_a_raw_files_preview_is_not_taken_for_the_photo(patch):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("format", ["PNG", "JPEG", "TIFF"])
+@pytest.mark.parametrize("format", ["PNG", "JPEG", "TIFF", "AVIF"])
 def test_pillows_own_limit_does_not_apply(cat, format, monkeypatch):
     data = encoded(cat, format)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 66000)
     assert load(data).pixels.shape == cat.shape
+    with pytest.raises(Image.DecompressionBombError):  # it still does for everyone else
+        Image.open(io.BytesIO(data))
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -37,18 +37,17 @@ def test_lossless_files_are_exact_to_another_reader(suffix, shape, tmp_path):
 
 
 @given(height=st.integers(1, 40), width=st.integers(1, 40), channels=st.integers(1, 4))
-def test_the_fast_png_path_agrees_with_pillow_across_bands(height, width, channels):
+def test_the_png_writer_agrees_with_pillow_across_bands(height, width, channels):
     samples = noise(height, width, channels)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(png, "_BAND_BYTES", 100)
         data = png.write(samples, Picture(samples).metadata)
-        assert np.array_equal(png.read_plain(png.split(data)), samples)
     assert np.array_equal(np.atleast_3d(Image.open(io.BytesIO(data))), samples)
 
 
-def test_a_flat_picture_larger_than_a_band_takes_the_fast_path():
+def test_a_flat_picture_larger_than_a_band_reads_back():
     flat = np.full((900, 900, 3), 7, np.uint8)
-    assert np.array_equal(png.read_plain(png.split(load(flat).encode("png"))), flat)
+    assert np.array_equal(load(load(flat).encode("png")).colour, flat)
 
 
 def test_filters_may_change_from_row_to_row():
@@ -61,7 +60,7 @@ def test_filters_may_change_from_row_to_row():
     [
         ((8, 8, 3), "out.jpg", "lossy"),
         ((8, 8, 3), "out.gif", "cannot write .gif"),
-        ((8, 8, 3), "out.avif", "cannot write .avif"),
+        ((8, 8, 3), "out.avif", "lossy"),
         ((8, 8, 3), "out", "which format"),
         ((8, 8), "out.webp", "grey"),
         ((8, 8, 4), "out.bmp", "transparency"),
@@ -96,7 +95,7 @@ def test_the_guard_sees_the_decoded_file_and_can_refuse_it(cat, tmp_path):
 
 def test_an_encoder_that_changes_a_sample_is_caught(monkeypatch):
     write = png.write
-    monkeypatch.setattr(png, "write", lambda samples, metadata: write(samples | 1, metadata))
+    monkeypatch.setattr(png, "write", lambda samples, *labels: write(samples | 1, *labels))
     with pytest.raises(InputError, match="read back"):
         guarded(noise(8, 8, 3)).encode("png")
 
@@ -110,7 +109,7 @@ def test_jpeg_is_never_coarser_than_its_source(cat, quality, subsampling):
     patch = cat[:32, :32]
     output = load(encoded(patch, "JPEG", quality=quality, subsampling=subsampling)).encode("jpeg")
     assert (tables(output) <= tables(encoded(patch, "JPEG", quality=max(quality, 92)))).all()
-    assert load(output).metadata.jpeg_subsampling == subsampling
+    assert load(output).metadata.storage.subsampling == subsampling
 
 
 def test_save_replaces_a_file_unless_told_not_to(tmp_path):

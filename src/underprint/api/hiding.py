@@ -10,7 +10,7 @@ from underprint.hiding import DEFAULT_METHOD, HidingMethod, Secret, hiding_metho
 from underprint.hiding.detectability import detectability
 from underprint.hiding.jpeg.in_place import InPlace
 from underprint.hiding.jpeg.resavable import Resavable
-from underprint.pictures import Picture, PictureLike, check_format, load, means_jpeg
+from underprint.pictures import Picture, PictureLike, check_format, load, means_jpeg, remade
 from underprint.styling import Style
 
 
@@ -58,10 +58,11 @@ def hide(
         )
     carrier = hider.hide(picture, secret, password)
     words = detectability(hider, picture, carrier)
-    carrier = replace(carrier, report={**carrier.report, "detectability": words})
+    carrier = remade(picture, replace(carrier, report={**carrier.report, "detectability": words}))
     if secret.picture is None:
         return carrier
-    conversions = (f"hidden picture: {note}" for note in secret.picture.notes)
+    losses = remade(secret.picture, secret.picture.with_colour(secret.picture.colour)).notes
+    conversions = (f"hidden picture: {note}" for note in losses)
     return replace(carrier, notes=(*carrier.notes, *conversions))
 
 

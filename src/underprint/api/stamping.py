@@ -10,7 +10,7 @@ from pathlib import Path
 from underprint.api.arguments import as_bytes, check_credential
 from underprint.coding.stamp_seal import stamp_key
 from underprint.errors import InputError, NothingFound
-from underprint.pictures import Picture, PictureLike, load
+from underprint.pictures import Picture, PictureLike, check_policy, load, retouched
 from underprint.stamping import MEDIA, SMALLEST_PRINT, Reading, Stamp, stamp_method
 from underprint.stamping.collecting import collect
 from underprint.stamping.masks import usable_area
@@ -35,19 +35,22 @@ def stamp(
     method: str | None = None,
     print_size: float | None = None,
     weights: Folder | None = None,
+    metadata: str = "keep",
 ) -> Picture:
     """Stamp a message of up to 32 bytes on a picture, for the medium "screen" or "print".
 
     Without a `key`, anyone can read it. `mask` is a picture that is white where the stamp may go,
     or "subject" to spare the background. The strength is chosen for this picture and then
     multiplied by `strength`. `print_size` is the print's short side in centimetres, if that will
-    be over 2. The method is "modem", or the one that `weights` are for. The result, and any file
-    saved from it, has been read back; its `report` has the PSNR.
+    be over 2. The method is "modem", or the one that `weights` are for. `metadata` is "keep" (all
+    but positions, serial numbers and previews), "all" (but previews) or "none". The result, and
+    any file saved from it, has been read back; its `report` has the PSNR.
     """
     folder = _folder(weights)
     stamper = stamp_method(choose_method(method, folder), folder)
     check_credential(key, "key")
     _check_settings(medium, strength, print_size)
+    check_policy(metadata)
     text = as_bytes(message, "the message")
     if not 0 < len(text) <= stamper.seal.capacity:
         raise InputError(
@@ -58,9 +61,11 @@ def stamp(
     original = load(picture)
     order = Stamp(text, stamp_key(key), medium, None, strength, print_size or SMALLEST_PRINT)
     if isinstance(mask, str) and mask == "subject":
-        return write_on_subject(stamper, original, order)
-    area = usable_area(original, None if mask is None else load(mask))
-    return write_stamp(stamper, original, replace(order, mask=area))
+        stamped = write_on_subject(stamper, original, order)
+    else:
+        area = usable_area(original, None if mask is None else load(mask))
+        stamped = write_stamp(stamper, original, replace(order, mask=area))
+    return retouched(original, stamped, metadata)
 
 
 def read(

@@ -2,7 +2,7 @@
 
 import os
 
-from underprint.pictures import Picture, PictureLike, load
+from underprint.pictures import Picture, PictureLike, load, remade
 from underprint.styling import Style, add_grain, grain_size
 
 
@@ -12,5 +12,6 @@ def stylize(picture: PictureLike, style: PictureLike, *, strength: float = 1.0) 
     `strength` runs from 0, the picture as it is, to 1. The result always has a faint random
     grain, so that it cannot be told from what `hide` makes with the same style.
     """
-    painted = Style(load(style), strength).paint(load(picture))
-    return add_grain(painted, os.urandom(grain_size(painted)))
+    painter, original = Style(load(style), strength), load(picture)
+    painted = painter.paint(original)
+    return remade(original, add_grain(painted, os.urandom(grain_size(painted))))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from underprint.errors import InputError
-from underprint.files import check_writable, write_whole
+from underprint.files import check_writable
 
 if TYPE_CHECKING:
     from underprint.pictures import Picture
@@ -62,8 +62,4 @@ def save_picture(
     picture: Picture, path: Path, *, force: bool, private: bool = False
 ) -> tuple[str, ...]:
     """Save under the command's rules. Returns the picture's notes, with any on the format."""
-    from underprint.pictures import format_of, losses
-
-    format = format_of(path)
-    write_whole(path, picture.encode(format), force=force, private=private)
-    return (*picture.notes, *losses(picture, format))
+    return picture.save(path, overwrite=force, private=private).notes

@@ -19,7 +19,7 @@ from underprint.cli.options import (
     pictures_argument,
     weights_option,
 )
-from underprint.cli.outputs import check_picture_output, save_picture, spare
+from underprint.cli.outputs import check_picture_output, spare
 from underprint.cli.terminal import say
 from underprint.errors import InputError
 from underprint.files import check_writable, write_whole
@@ -58,6 +58,18 @@ _METHODS = offering(stamp_method_names)
     help="Below 1 is fainter, and above 1 sturdier, than what suits the picture.",
 )
 @click.option(
+    "--metadata",
+    type=click.Choice(["keep", "all", "none"]),
+    default="keep",
+    help="keep, the default, drops positions, serial numbers and previews; all, only previews.",
+)
+@click.option(
+    "--quality",
+    type=click.IntRange(1, 100),
+    metavar="N",
+    help="Of a JPEG, WebP or AVIF file. Unless given, the source's own, or what the stamp needs.",
+)
+@click.option(
     "--method",
     metavar="NAME",
     shell_complete=_METHODS,
@@ -76,6 +88,8 @@ def stamp(
     print_size: float | None,
     mask: str | None,
     strength: float,
+    metadata: str,
+    quality: int | None,
     method: str | None,
     weights: Path | None,
     key_file: Path | None,
@@ -89,7 +103,7 @@ def stamp(
     message, key = _message(text, digits), get_key(key_file)
     medium = medium or ("screen" if print_size is None else "print")
 
-    from underprint.pictures import check_format, load, usual_suffix
+    from underprint.pictures import check_format, check_quality, load, usual_suffix
 
     area = mask if mask is None or mask == "subject" else load(mask)
     batch = Batch(pictures)
@@ -99,6 +113,7 @@ def stamp(
         output = outputs[path]
         spare(output, mask, key_file)
         format = check_picture_output(output, force=force, original=path)
+        check_quality(format, quality)
         picture = load(path)
         check_format(picture, format, lossless=False)
         stamped = up.stamp(
@@ -111,13 +126,14 @@ def stamp(
             method=method,
             print_size=print_size,
             weights=weights,
+            metadata=metadata,
         )
-        notes = save_picture(stamped, output, force=force)
-        fields = {"output": output, "medium": medium, **stamped.report}
+        saved = stamped.save(output, overwrite=force, quality=quality)
+        fields = {"output": output, "medium": medium, **saved.report}
         # Only the default method has a stamp for each medium.
         used = stamped.report["method"]
         kind = f"for {medium}" if used == DEFAULT_METHOD else used
-        return Outcome(f"{output}: {kind}, {stamped.report['psnr']:.1f} dB", fields, notes)
+        return Outcome(f"{output}: {kind}, {saved.report['psnr']:.1f} dB", fields, saved.notes)
 
     return batch.run(job, as_json=as_json)
 

@@ -1,22 +1,33 @@
 """Opening and saving pictures, once for every job."""
 
 from underprint.pictures.fidelity import psnr
+from underprint.pictures.formats import (
+    check_format,
+    check_quality,
+    format_of,
+    means_jpeg,
+    usual_suffix,
+)
 from underprint.pictures.metadata import Metadata
-from underprint.pictures.picture import Guard, Picture
+from underprint.pictures.picture import Guard, Picture, Saved
 from underprint.pictures.reading import PictureLike, is_large, load
-from underprint.pictures.writing import check_format, format_of, losses, means_jpeg, usual_suffix
+from underprint.pictures.results import check_policy, remade, retouched
 
 __all__ = [
     "Guard",
     "Metadata",
     "Picture",
     "PictureLike",
+    "Saved",
     "check_format",
+    "check_policy",
+    "check_quality",
     "format_of",
     "is_large",
     "load",
-    "losses",
     "means_jpeg",
     "psnr",
+    "remade",
+    "retouched",
     "usual_suffix",
 ]

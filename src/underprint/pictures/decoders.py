@@ -11,7 +11,7 @@ from PIL import Image, ImageFile
 from PIL.ExifTags import Base as Tag
 
 from underprint.errors import InputError
-from underprint.pictures import heif
+from underprint.pictures import heif, pillow_limit
 
 MAX_PIXELS = 250_000_000
 MAX_SIDE = 1_000_000  # each row has a cost of its own, however short it is
@@ -22,15 +22,14 @@ _MAX_HEADER_READS = 200_000
 _MAX_TIFF_PREVIEWS = 100
 _MAX_JPEG_SCANS = 200  # encoders write about ten, and each is a pass over the whole picture
 
-# Named here, not left to Image.open: that would try decoders that run other programs, and its
-# size limit can only be changed for the whole process.
+# Named here, not left to Image.open: that would try decoders that run other programs.
 _DECODERS = {
     "PNG": (rb"\x89PNG\r\n\x1a\n", "PIL.PngImagePlugin", "PngImageFile"),
     "JPEG": (rb"\xff\xd8\xff", "PIL.JpegImagePlugin", "JpegImageFile"),
     "WebP": (rb"RIFF....WEBP", "PIL.WebPImagePlugin", "WebPImageFile"),
     "AVIF": (rb"....ftyp(....)*?avi[fs]", "PIL.AvifImagePlugin", "AvifImageFile"),
     "HEIC": (rb"....ftyp(he[iv][cxms]|mif1|msf1)", "pillow_heif.as_plugin", "HeifImageFile"),
-    "TIFF": (rb"II[*+]\0|MM\0[*+]", "PIL.TiffImagePlugin", "TiffImageFile"),
+    "TIFF": (rb"II[*+]\0|MM\0[*+]", "underprint.pictures.tiff", "Header"),
     "BMP": (rb"BM", "PIL.BmpImagePlugin", "BmpImageFile"),
     "GIF": (rb"GIF8[79]a", "PIL.GifImagePlugin", "GifImageFile"),
 }
@@ -46,6 +45,8 @@ def identify(head: bytes) -> str:
     for format, (signature, _, _) in _DECODERS.items():
         if re.match(signature, head, re.DOTALL):
             return format
+    if head.startswith((b"\xff\x0a", b"\0\0\0\x0cJXL ")):
+        raise InputError("a JPEG XL file, which is not supported; export it as PNG or TIFF")
     if head.startswith(b"%PDF-"):
         raise InputError("a PDF, which only `read` takes, as a file; export the page as a picture")
     raise InputError(f"not a picture, or its first bytes are damaged; use {', '.join(_DECODERS)}")
@@ -59,7 +60,8 @@ def open_header(source: bytes | BinaryIO, format: str) -> ImageFile.ImageFile:
         heif.check_item_names(file.read())
         file.seek(0)
     try:
-        image = getattr(importlib.import_module(module), name)(file)
+        with pillow_limit.lifted(format):
+            image = getattr(importlib.import_module(module), name)(file)
     except Image.DecompressionBombError as error:
         limit = 2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6
         raise InputError(
@@ -71,17 +73,15 @@ def open_header(source: bytes | BinaryIO, format: str) -> ImageFile.ImageFile:
         check_size(image.tag_v2[Tag.TileWidth], image.tag_v2[Tag.TileLength])
     if format == "JPEG" and isinstance(source, bytes):
         _check_scans(image, source)
-    check_still(image)
+    with pillow_limit.lifted(format):
+        check_still(image)
     return image
 
 
 def decode(image: Image.Image, *, ours: bool) -> None:
     """Have Pillow decode the pixels. An image is `ours` if `open_header` made it."""
-    if ours and image.format == "TIFF":
-        # Pillow applies its own, lower limit when it has to allocate a TIFF's pixels itself.
-        tags = image.tag_v2  # type: ignore[attr-defined]
-        image.im = Image.new(image.mode, (tags[Tag.ImageWidth], tags[Tag.ImageLength])).im
-    image.load()
+    with pillow_limit.lifted(image.format if ours else None):
+        image.load()
 
 
 def check_size(width: int, height: int) -> None:
@@ -116,7 +116,10 @@ class _Rationed:
 
 def _check_scans(image: Image.Image, data: bytes) -> None:
     """Refuse a small JPEG file that would take long to decode, and give only grey."""
-    if len(data) * 8 < image.width * image.height // 64:  # a block takes at least a bit
+    from underprint.pictures.jpeg import segments  # that package needs this module
+
+    is_short = len(data) * 8 < image.width * image.height // 64  # a Huffman code takes a bit
+    if is_short and not any(part.kind in segments.ARITHMETIC for part in segments.split(data)):
         raise ValueError("it is too short for the size that it states")
     # Anything appended to the picture, such as a film, has the marker in it by chance.
     if (
@@ -155,12 +158,3 @@ def _check_one_page(image: Image.Image) -> None:
         pass
     finally:
         image.seek(current)
-
-
-def stored_depth(image: Image.Image, data: bytes | None) -> int:
-    """Bits per sample in a TIFF, HEIC or AVIF file, which Pillow's mode does not tell."""
-    if image.format == "TIFF":
-        return max(image.tag_v2.get(Tag.BitsPerSample, (1,)))  # type: ignore[attr-defined]
-    if image.format in ("AVIF", "HEIF"):
-        return heif.depth(image, data)
-    return 16 if image.mode.startswith("I;16") else 8

@@ -12,7 +12,10 @@ from PIL import Image
 
 from underprint.arrays import Pixels
 from underprint.files import write_whole
+from underprint.forks import delaying_forks
+from underprint.pictures.colour import profile_in_force
 from underprint.pictures.metadata import Metadata
+from underprint.pictures.parts import Part
 from underprint.pictures.samples import join_alpha
 
 
@@ -31,6 +34,17 @@ class Guard:
     jpeg: bytes | None = field(default=None, repr=False)
 
 
+@dataclass(frozen=True)
+class Saved:
+    """An encoded picture, which has been decoded again and checked."""
+
+    data: bytes = field(repr=False)
+    notes: tuple[str, ...]
+    """The picture's, and then what this format could not keep."""
+    report: Mapping[str, Any]
+    """The picture's, with the `psnr` of a stamp as this file shows it."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Picture:
     """An upright 8-bit picture, with what is known about it."""
@@ -47,6 +61,10 @@ class Picture:
     report: Mapping[str, Any] = field(default_factory=dict)
     """Figures from the job that made it."""
     guard: Guard | None = None
+    original: Picture | None = None
+    """What this is a slight retouch of. A file of it keeps that one's depth, inks and coding."""
+    dropped: frozenset[Part] = frozenset()
+    """What its job left out of the file that it came from, without being asked to."""
 
     def __repr__(self) -> str:
         height, width = self.colour.shape[:2]
@@ -98,26 +116,50 @@ class Picture:
             notes=(*self.notes, *notes),
             report=report or {},
             guard=guard,
+            dropped=self.dropped,
         )
 
     def to_pil(self) -> Image.Image:
         """An L, LA, RGB or RGBA image. Pillow's own `save` knows nothing of the payload."""
         samples = self.samples
         image = Image.fromarray(samples[..., 0] if samples.shape[2] == 1 else samples)
-        if self.metadata.profile:
-            image.info["icc_profile"] = self.metadata.profile
+        if profile := profile_in_force(self.metadata):
+            image.info["icc_profile"] = profile
         if self.metadata.dpi:
             image.info["dpi"] = self.metadata.dpi
         return image
 
-    def encode(self, format: str) -> bytes:
-        """A PNG, WebP, TIFF, BMP or JPEG file, or InputError if that would lose the payload."""
-        from underprint.pictures.writing import encode
+    @delaying_forks()
+    def export(self, format: str, *, quality: int | None = None) -> Saved:
+        """A PNG, JPEG, WebP, AVIF, TIFF or BMP file, or InputError if it would lose the payload.
 
-        return encode(self, format)
+        `quality`, from 1 to 100, overrides the one chosen for a JPEG, WebP or AVIF file.
+        """
+        from underprint.pictures.writing import export
 
-    def save(self, path: str | os.PathLike[str], *, overwrite: bool = True) -> None:
-        """Encode in the format that `path` ends in, then write the file whole or not at all."""
-        from underprint.pictures.writing import format_of
+        return export(self, format, quality)
 
-        write_whole(path, self.encode(format_of(path)), force=overwrite)
+    def encode(self, format: str, *, quality: int | None = None) -> bytes:
+        """Only the bytes of `export`."""
+        return self.export(format, quality=quality).data
+
+    @delaying_forks()
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        overwrite: bool = True,
+        quality: int | None = None,
+        private: bool = False,
+    ) -> Saved:
+        """Export in the format that `path` ends in, then write the file whole or not at all.
+
+        It refuses to replace the file that the picture came from with one that holds less.
+        """
+        from underprint.pictures.formats import format_of
+        from underprint.pictures.output import check_only_copy
+
+        check_only_copy(self, path)
+        saved = self.export(format_of(path), quality=quality)
+        write_whole(path, saved.data, force=overwrite, private=private)
+        return saved

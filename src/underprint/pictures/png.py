@@ -1,28 +1,30 @@
-"""PNG at the speed of ISA-L's deflate, where libpng and Pillow would take most of a job's time.
+"""PNG's chunks, and writing it through ISA-L's deflate, in a third of libpng's time.
 
-Both ways go a band of rows at a time, on two or more threads, with no second copy of the picture.
-Every row is written as its difference from the row above (the Up filter), which NumPy undoes.
+Rows are written a band at a time, on several threads, each as its difference from the row above.
 """
 
 import io
 import struct
-import zlib as plain_zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
+from contextlib import suppress
 from itertools import chain
 from typing import TypeVar
 
 import numpy as np
 from isal import isal_zlib as zlib
-from PIL import Image
+from isal.igzip_lib import IsalError
 
 from underprint.arrays import Pixels
-from underprint.pictures.metadata import Metadata, build_exif
+from underprint.pictures.metadata import Blocks, Metadata, appended, credit_blocks, gather, ifd
+from underprint.pictures.metadata.blocks import RAW_PROFILE, XMP_TEXT
+from underprint.pictures.metadata.exif import PREFIX
+from underprint.pictures.metadata.names import decode_text
+from underprint.pictures.parts import Part
 from underprint.threads import Pool, core_count
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
-COLOUR_CHUNKS = (b"cICP", b"sRGB", b"gAMA", b"cHRM")
 MAX_CHUNKS = 400_000  # libpng's 8 KB chunks make 262,144 in the largest file that is read
 
 Chunks = list[tuple[bytes, memoryview]]
@@ -30,9 +32,14 @@ Result = TypeVar("Result")
 
 _HEADER = struct.Struct(">IIBBBBB")
 _COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by number of channels
-_CHANNELS = {code: channels for channels, code in _COLOUR_TYPES.items()}
-_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _DEPTHS = {0: (1, 2, 4, 8, 16), 2: (8, 16), 3: (1, 2, 4, 8), 4: (8, 16), 6: (8, 16)}  # by type
+_COLOUR_CHUNKS = {b"cICP": 4, b"sRGB": 1, b"gAMA": 4, b"cHRM": 32, b"mDCV": 24, b"cLLI": 8}
+_TEXTS = (b"tEXt", b"zTXt", b"iTXt")
+# Those that are read, or say only how the old file was stored.
+_ACCOUNTED_FOR = {b"IHDR", b"PLTE", b"IDAT", b"IEND", b"tRNS", b"iCCP", b"pHYs", b"eXIf", *_TEXTS}
+_ACCOUNTED_FOR |= {*_COLOUR_CHUNKS, b"sBIT", b"hIST", b"sPLT", b"iDOT", b"acTL", b"fcTL"}
+_EXTRAS = {b"caBX": Part.CREDENTIALS, b"gdAT": Part.GAIN_MAP, b"mkBT": Part.LAYERS}
+_MOST_TEXT_BYTES = 64 << 20
 _UP = 2
 _ZLIB_HEADER = b"\x78\x5e"
 _BAND_BYTES = 1 << 19
@@ -40,14 +47,15 @@ _MOST_WRITERS = 4
 _INCH = 0.0254
 
 
-def write(samples: Pixels, metadata: Metadata) -> bytes:
-    """Encode H×W×C samples."""
+def write(samples: np.ndarray, metadata: Metadata, blocks: Blocks | None = None) -> bytes:
+    """Encode H×W×C samples of 8 or 16 bits. Without `blocks`, only the credit is written."""
     height, width, channels = samples.shape
+    header = _HEADER.pack(width, height, 8 * samples.itemsize, _COLOUR_TYPES[channels], 0, 0, 0)
     file = io.BytesIO()
     file.write(SIGNATURE)
     for kind, body in chain(
-        [(b"IHDR", _HEADER.pack(width, height, 8, _COLOUR_TYPES[channels], 0, 0, 0))],
-        _metadata_chunks(metadata),
+        [(b"IHDR", header)],
+        _metadata_chunks(metadata, credit_blocks(metadata, "png") if blocks is None else blocks),
         ((b"IDAT", band) for band in _deflate(samples.reshape(height, -1))),
         [(b"IEND", b"")],
     ):
@@ -55,8 +63,40 @@ def write(samples: Pixels, metadata: Metadata) -> bytes:
     return file.getvalue()
 
 
-def split(data: bytes) -> Chunks:
-    """The file's chunks, with their checksums verified: Pillow skips those of the pixels."""
+def describe(data: bytes) -> Metadata:
+    chunks = _split(data)
+    last, texts, raw = dict(chunks), [], {}
+    for keyword, text in _texts(chunks):
+        if keyword == XMP_TEXT:
+            raw["xmp"] = text.encode()
+        elif keyword.startswith(RAW_PROFILE):
+            # ImageMagick's way: a name, a length, and then the block in hexadecimal.
+            with suppress(ValueError, IndexError):
+                raw[keyword.removeprefix(RAW_PROFILE).lower()] = bytes.fromhex(
+                    text.split("\n", 3)[3]
+                )
+        else:
+            texts.append((keyword, text))
+    exif = bytes(last.get(b"eXIf", b"")) or raw.get("exif") or raw.get("app1", b"")
+    iptc = raw.get("iptc", b"")
+    is_bare = iptc.startswith(b"\x1c")
+    extras = {_EXTRAS.get(kind, Part.OTHER_TAGS) for kind in last.keys() - _ACCOUNTED_FOR}
+    end = len(SIGNATURE) + sum(12 + len(body) for _, body in chunks)
+    blocks = gather(
+        ifd.parse(exif.removeprefix(PREFIX)),
+        [raw.get("xmp", b"")],
+        records=iptc if is_bare else b"",
+        photoshop=raw.get("8bim", b"") + (b"" if is_bare else iptc),
+        texts=texts,
+        extras=extras | appended(data[end:]),
+    )
+    colour_chunks = {k: bytes(body) for k, body in chunks if len(body) == _COLOUR_CHUNKS.get(k)}
+    depth = _HEADER.unpack(chunks[0][1])[2]
+    return Metadata(colour_chunks=colour_chunks, depth=depth, blocks=blocks)
+
+
+def _split(data: bytes) -> Chunks:
+    """The file's chunks, with their checksums verified, which libpng does for only some."""
     view, start = memoryview(data), len(SIGNATURE)
     chunks: Chunks = []
     while start + 8 <= len(data):
@@ -85,47 +125,41 @@ def split(data: bytes) -> Chunks:
     return chunks
 
 
-def bit_depth(chunks: Chunks) -> int:
-    return _HEADER.unpack(chunks[0][1])[2]
-
-
-def read_plain(chunks: Chunks) -> Pixels | None:
-    """H×W×C samples. None for what is left to Pillow: another depth, a palette, interlacing,
-    a colour key, or metadata after the pixels."""
-    width, height, depth, colour_type, *other_methods = _HEADER.unpack(chunks[0][1])
-    kinds = [kind for kind, _ in chunks]
-    late_metadata = set(kinds[kinds.index(b"IDAT") :]) - {b"IDAT", b"IEND"}
-    if depth != 8 or colour_type not in _CHANNELS or any(other_methods):
-        return None
-    if b"tRNS" in kinds or late_metadata:
-        return None
-    samples = np.empty((height, width, _CHANNELS[colour_type]), np.uint8)
-    for top, band in _bands(chunks):
-        samples[top : top + len(band)] = band
-    return samples
-
-
-def holds(data: bytes, samples: Pixels) -> bool:
-    """Whether a file from `write` decodes to exactly these samples."""
-    chunks = split(data)
-    return _HEADER.unpack(chunks[0][1])[:2] == samples.shape[1::-1] and all(
-        np.array_equal(band, samples[top : top + len(band)]) for top, band in _bands(chunks)
-    )
+def _texts(chunks: Chunks) -> Iterator[tuple[str, str]]:
+    """Each keyword and text, but for the damaged ones."""
+    bytes_left = _MOST_TEXT_BYTES
+    for kind, body in chunks:
+        if kind not in _TEXTS:
+            continue
+        with suppress(ValueError, IndexError, IsalError):
+            keyword, text = bytes(body).split(b"\0", 1)
+            is_deflated = kind == b"zTXt" or (kind == b"iTXt" and text[0])
+            if kind == b"iTXt":
+                text = text[2:].split(b"\0", 2)[2]  # after the language and a translated keyword
+            if is_deflated:
+                text = zlib.decompressobj().decompress(text[kind == b"zTXt" :], bytes_left + 1)
+            bytes_left -= len(text)
+            if bytes_left >= 0:
+                yield keyword.decode("latin-1"), decode_text(text)
+        if bytes_left < 0:
+            raise ValueError(f"it has over {_MOST_TEXT_BYTES >> 20} MiB of text")
 
 
 def _checksum(kind: bytes, body: bytes | memoryview) -> bytes:
     return zlib.crc32(body, zlib.crc32(kind)).to_bytes(4)
 
 
-def _deflate(rows: Pixels) -> Iterator[bytes]:
+def _deflate(rows: np.ndarray) -> Iterator[bytes]:
     """One zlib stream, in pieces that were compressed apart."""
-    step = max(1, _BAND_BYTES // rows.shape[1])
+    step = max(1, _BAND_BYTES // rows[0].nbytes)
 
     def compress(top: int) -> tuple[Pixels, bytes]:
-        band = rows[top : top + step]
-        filtered = np.empty((len(band), 1 + rows.shape[1]), np.uint8)
+        big_endian = rows.dtype.newbyteorder(">")
+        stored = np.ascontiguousarray(rows[max(top - 1, 0) : top + step], big_endian).view(np.uint8)
+        band = stored[top > 0 :]
+        filtered = np.empty((len(band), 1 + band.shape[1]), np.uint8)
         filtered[:, 0] = _UP
-        filtered[0, 1:] = band[0] - rows[top - 1] if top else band[0]
+        filtered[0, 1:] = band[0] - stored[0] if top else band[0]
         np.subtract(band[1:], band[:-1], out=filtered[1:, 1:])
         compressor = zlib.compressobj(2, wbits=-zlib.MAX_WBITS)
         ending = zlib.Z_SYNC_FLUSH if top + step < len(rows) else zlib.Z_FINISH
@@ -140,21 +174,6 @@ def _deflate(rows: Pixels) -> Iterator[bytes]:
             yield b"".join([opening, piece, adler.to_bytes(4) if top == tops[-1] else b""])
 
 
-def _bands(chunks: Chunks) -> Iterator[tuple[int, Pixels]]:
-    """Each band's first row and its h×W×C samples, while the next band is being inflated."""
-    width, height, _, colour_type, *_ = _HEADER.unpack(chunks[0][1])
-    above = np.zeros((width, _CHANNELS[colour_type]), np.uint8)
-    step, stream = max(1, _BAND_BYTES // above.size), _Inflater(chunks)
-    tops = range(0, height, step)
-    with Pool(1) as pool:
-        sizes = (min(step, height - top) * (1 + above.size) for top in tops)
-        jobs = (pool.submit(stream.read, size) for size in sizes)
-        for top, filtered in zip(tops, _results(jobs, 2), strict=True):
-            band = _unfilter(filtered, above)
-            above = band[-1]
-            yield top, band
-
-
 def _results(jobs: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
     """In order. Unlike a pool's `map`, this begins only a few jobs before their turn."""
     begun: deque[Future[Result]] = deque()
@@ -165,48 +184,7 @@ def _results(jobs: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
     yield from (job.result() for job in begun)
 
 
-class _Inflater:
-    """Gives only as much as is asked for, so that no stream can fill the memory."""
-
-    def __init__(self, chunks: Chunks) -> None:
-        self._decompressor = zlib.decompressobj()
-        # In short pieces, since whatever one call leaves unused is copied.
-        self._pieces = (
-            body[start : start + _BAND_BYTES]
-            for kind, body in chunks
-            if kind == b"IDAT"
-            for start in range(0, len(body), _BAND_BYTES)
-        )
-
-    def read(self, size: int) -> bytes:
-        parts = []
-        while size:
-            part = self._decompressor.decompress(self._decompressor.unconsumed_tail, size)
-            if not part:
-                if self._decompressor.eof or (piece := next(self._pieces, None)) is None:
-                    raise ValueError("its pixels are cut short")
-                part = self._decompressor.decompress(piece, size)
-            parts.append(part)
-            size -= len(part)
-        return b"".join(parts)
-
-
-def _unfilter(filtered: bytes, above: Pixels) -> Pixels:
-    """h×W×C samples from whole filtered rows, and the W×C samples of the row before them."""
-    rows = np.frombuffer(filtered, np.uint8).reshape(-1, 1 + above.size)
-    if (rows[:, 0] == _UP).all():
-        band = np.empty((len(rows), *above.shape), np.uint8)
-        for difference, row in zip(rows[:, 1:].reshape(band.shape), band, strict=True):
-            above = np.add(above, difference, out=row)
-        return band
-    # Pillow undoes the other filters only on a zlib stream; level 0 wraps the rows as they are.
-    stream = plain_zlib.compress(b"\0" + above.tobytes() + filtered, 0)
-    mode = _MODES[above.shape[1]]
-    image = Image.frombytes(mode, (len(above), 1 + len(rows)), stream, "zip", mode)
-    return np.frombuffer(image.tobytes(), np.uint8).reshape(-1, *above.shape)[1:]
-
-
-def _metadata_chunks(metadata: Metadata) -> Iterator[tuple[bytes, bytes]]:
+def _metadata_chunks(metadata: Metadata, blocks: Blocks) -> Iterator[tuple[bytes, bytes]]:
     if metadata.profile:
         yield b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.profile)
     for kind, body in metadata.colour_chunks.items():
@@ -214,9 +192,15 @@ def _metadata_chunks(metadata: Metadata) -> Iterator[tuple[bytes, bytes]]:
             yield kind, body
     if metadata.dpi:
         yield b"pHYs", struct.pack(">IIB", *(round(dpi / _INCH) for dpi in metadata.dpi), 1)
-    for keyword, text in ((b"Author", metadata.author), (b"Copyright", metadata.copyright)):
-        if text:
-            yield b"iTXt", keyword + b"\0\0\0\0\0" + text.encode()
-    if metadata.author or metadata.copyright:
-        # Photo managers look for the credit in EXIF, and PNG tools in the text.
-        yield b"eXIf", build_exif(metadata).tobytes().removeprefix(b"Exif\0\0")
+    if blocks.exif:
+        yield b"eXIf", ifd.serialise(blocks.exif)
+    texts = [*blocks.texts, *((XMP_TEXT, packet.decode()) for packet in blocks.xmp)]
+    if resources := blocks.resources():
+        digits = resources.hex("\n", -36)
+        texts.append((RAW_PROFILE + "iptc", f"\nIPTC profile\n{len(resources):8}\n{digits}\n"))
+    for keyword, text in texts:
+        name = keyword.encode("latin-1", "replace")
+        if text.isascii() and keyword != XMP_TEXT:
+            yield b"tEXt", name + b"\0" + text.encode()
+        else:
+            yield b"iTXt", name + bytes(5) + text.encode()

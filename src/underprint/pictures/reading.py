@@ -6,20 +6,19 @@ import threading
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
-import simplejpeg
 from PIL import Image
-from PIL.ExifTags import Base as Tag
 
-from underprint.arrays import Pixels
 from underprint.errors import InputError, is_out_of_memory
 from underprint.files import open_input, read_limited
-from underprint.pictures import colour, decoders, heif, png
-from underprint.pictures.metadata import read_exif, read_metadata
+from underprint.pictures import colour, decoders, inks
+from underprint.pictures.metadata import exif
+from underprint.pictures.parts import Part
 from underprint.pictures.picture import Picture
-from underprint.pictures.samples import split_alpha, upright
+from underprint.pictures.raster import Raster, decode_file, decode_image
+from underprint.pictures.samples import at_depth, split_alpha
 
 PictureLike = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Picture
 
@@ -91,7 +90,9 @@ def _from_path(path: Path) -> Picture:
             data = read_limited(file, decoders.MAX_FILE_BYTES, head)
         if data is None:
             raise _too_many_bytes()
-        return _from_bytes(data)
+        picture = _from_bytes(data)
+        storage = replace(picture.metadata.storage, path=path.absolute())
+        return replace(picture, metadata=replace(picture.metadata, storage=storage))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error.__cause__
     except OSError as error:
@@ -101,10 +102,15 @@ def _from_path(path: Path) -> Picture:
 
 
 def _from_bytes(data: bytes) -> Picture:
+    return open_file(data)[0]
+
+
+def open_file(data: bytes) -> tuple[Picture, Raster]:
+    """An encoded file as a Picture, and at its own depth and in its own channels."""
     format = decoders.identify(data[: decoders.SIGNATURE_BYTES])
     try:
-        chunks = png.split(data) if format == "PNG" else None
-        return _from_image(decoders.open_header(data, format), data, chunks)
+        raster = decode_file(data, format)
+        return _shown(raster, data), raster
     except InputError:
         raise
     except Exception as error:  # decoders raise nearly every type on a damaged file
@@ -118,7 +124,7 @@ def _from_callers_image(image: Image.Image) -> Picture:
     with _callers_image:
         try:
             decoders.check_still(image)
-            return _from_image(image, None, None)
+            return _shown(decode_image(image), None)
         except (OSError, ValueError, SyntaxError, AssertionError) as error:
             raise _unreadable("a damaged or closed PIL image", error) from error
 
@@ -137,58 +143,31 @@ def _from_array(array: np.ndarray) -> Picture:
     return Picture(*split_alpha(np.array(np.atleast_3d(array), order="C")))
 
 
-def _from_image(image: Image.Image, data: bytes | None, chunks: png.Chunks | None) -> Picture:
-    notes = []
-    exif = read_exif(image)
-    samples = None if data is None else _decode_in_place(image, data, chunks)
-    if samples is None:
-        decoders.decode(image, ours=data is not None)
-        if image.format == "PNG":  # its EXIF may follow the pixels
-            exif = read_exif(image)
-    metadata = read_metadata(image, exif, transposed=_orientation(exif) >= 5)
-
-    depth = png.bit_depth(chunks) if chunks else decoders.stored_depth(image, data)
-    if depth > 8:
-        notes.append(f"{depth}-bit samples were reduced to 8 bits")
-    if _has_extra_pictures(image):
-        notes.append("only the main picture is used, not the previews, gain or depth maps with it")
-    colour_chunks = {kind: bytes(body) for kind, body in chunks or () if kind in png.COLOUR_CHUNKS}
-    profile = image.info.get("icc_profile")
-    if not profile and (code_points := heif.colour_code_points(image, data)):
-        colour_chunks[b"cICP"] = code_points
-
-    if samples is None:
-        if image.mode in ("CMYK", "LAB"):
-            converted, profile, note = colour.to_srgb(image, profile)
-            notes.append(note)
-            samples = colour.to_samples(converted, depth)
-        else:
-            samples = colour.to_samples(image, depth)
-    if image.format != "TIFF":  # which Pillow sets upright as it decodes it
-        samples = upright(samples, _orientation(exif))
-    if profile and not colour.describes(profile, grey=samples.shape[2] < 3):
+def _shown(raster: Raster, source: bytes | None) -> Picture:
+    """In 8-bit grey or RGB, with notes on what that lacks."""
+    samples, metadata = at_depth(raster.samples, raster.depth, 8), raster.metadata
+    profile, storage, conversions = metadata.profile, metadata.storage, {}
+    if metadata.depth > 8:
+        conversions[Part.BIT_DEPTH] = f"{metadata.depth}-bit samples were reduced to 8 bits"
+    if storage.mode == "LAB":
+        profile = colour.standard_profile("srgb")
+        conversions[Part.COLOUR_MODEL] = "Lab was converted to sRGB"
+    elif storage.mode == "CMYK":
+        rgb, is_managed = inks.shown(samples[..., :4], profile)
+        samples = rgb if samples.shape[2] == 4 else np.dstack([rgb, samples[..., 4]])
+        profile = colour.standard_profile("srgb") if is_managed else None
+        conversions[Part.COLOUR_MODEL] = (
+            "CMYK was converted to sRGB through its profile"
+            if is_managed
+            else "CMYK was converted to RGB without a usable profile, so colours may shift"
+        )
+    notes, is_grey = list(conversions.values()), samples.shape[2] < 3
+    if profile and not colour.describes(profile, grey=is_grey):
         profile = None
         notes.append("its colour profile is damaged or for other samples, and was left out")
-
-    metadata = replace(metadata, profile=profile or None, colour_chunks=colour_chunks, depth=depth)
-    return Picture(*split_alpha(samples), metadata, data, tuple(notes))
-
-
-def _decode_in_place(image: Image.Image, data: bytes, chunks: png.Chunks | None) -> Pixels | None:
-    """An everyday PNG or JPEG, straight into its array. Pillow would first hold it all itself."""
-    if chunks:
-        return png.read_plain(chunks)
-    if image.format == "JPEG" and image.mode in ("L", "RGB"):
-        # It balks at any flaw, and Pillow then tells a harmless one from a file cut short.
-        with suppress(ValueError):
-            return simplejpeg.decode_jpeg(data, "GRAY" if image.mode == "L" else "RGB")
-    return None
-
-
-def _orientation(exif: dict[int, Any]) -> int:
-    orientation = exif.get(Tag.Orientation, 1)
-    return int(orientation) if orientation in range(1, 9) else 1
-
-
-def _has_extra_pictures(image: Image.Image) -> bool:
-    return any(image.info.get(key) for key in ("mp", "aux", "depth_images"))
+    is_unnamed = not (profile or metadata.colour_chunks or is_grey or storage.mode == "CMYK")
+    if is_implied := is_unnamed and exif.is_adobe_rgb(metadata.blocks.exif):
+        profile = colour.standard_profile("adobergb")
+    storage = replace(storage, conversions=conversions, implied_profile=is_implied)
+    metadata = replace(metadata, profile=profile, storage=storage)
+    return Picture(*split_alpha(samples), metadata, source, tuple(notes))

@@ -1,170 +1,117 @@
 """Encoding a Picture, and proving that the file still holds what was put in it."""
 
-import io
-import os
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+
+import numpy as np
 
 from underprint.errors import InputError
-from underprint.pictures import colour, decoders, png
-from underprint.pictures.metadata import build_exif
-from underprint.pictures.picture import Picture
-from underprint.pictures.reading import load
-from underprint.pictures.samples import equal
+from underprint.pictures.drafts import Draft, drafts, jpeg_file
+from underprint.pictures.fidelity import ENOUGH_KEPT, kept_share, psnr
+from underprint.pictures.formats import FORMATS, canonical, check_format, check_quality
+from underprint.pictures.jpeg import labels, segments
+from underprint.pictures.metadata import Storage
+from underprint.pictures.output import Output, plan
+from underprint.pictures.picture import Picture, Saved
+from underprint.pictures.reading import load, open_file
+from underprint.pictures.samples import bands, equal
 
-_MIN_JPEG_QUALITY = 92
-_FRESH_JPEG_QUALITY = 95  # for a picture that was not a JPEG before
-
-
-@dataclass(frozen=True)
-class _Format:
-    name: str
-    lossless: bool = True
-    alpha: bool = True
-    grey: bool = True
-    metadata: bool = True
-    max_side: int = 2**31 - 1
-    max_pixels: int = 2**31 - 1
+_AS_GOOD = 0.05  # of a retouch, for which no larger file is worth it
 
 
-_FORMATS = {
-    "png": _Format("PNG"),
-    # Pillow will not read a larger WebP back.
-    "webp": _Format("WebP", grey=False, max_side=16383, max_pixels=178_000_000),
-    "tiff": _Format("TIFF"),
-    "bmp": _Format("BMP", alpha=False, metadata=False),
-    "jpeg": _Format("JPEG", lossless=False, alpha=False, max_side=65500),
-}
-_ALIASES = {"jpg": "jpeg", "jpe": "jpeg", "jfif": "jpeg", "tif": "tiff"}
-
-
-def format_of(path: str | os.PathLike[str]) -> str:
-    """The format that a file name asks for: png, webp, tiff, bmp or jpeg."""
-    if not Path(path).suffix:
-        raise InputError(f"{path} does not say which format to write; end the name with .png")
-    return _canonical(Path(path).suffix)
-
-
-def means_jpeg(format: str) -> bool:
-    return _canonical(format) == "jpeg"
-
-
-def usual_suffix(path: str | os.PathLike[str]) -> str:
-    """The suffix for an output made from this file: its own if that can be written, else .png."""
-    suffix = Path(path).suffix
-    return suffix if suffix[1:].lower() in (*_FORMATS, *_ALIASES) else ".png"
-
-
-def check_format(picture: Picture, format: str, *, lossless: bool) -> None:
-    """Refuse a format that cannot hold this picture, or, if `lossless`, its exact samples."""
-    target = _FORMATS[_canonical(format)]
-    height, width = picture.colour.shape[:2]
-    if lossless and not target.lossless:
-        fault = "is lossy and would destroy what is hidden"
-    elif lossless and picture.is_grey and not target.grey:
-        fault = "would turn this grey picture into RGB and destroy what is hidden"
-    elif not target.alpha and not picture.is_opaque:
-        fault = "cannot keep this picture's transparency"
-    elif max(height, width) > target.max_side:
-        fault = f"cannot be over {target.max_side} pixels on a side"
-    elif height * width > target.max_pixels:
-        fault = f"cannot be over {target.max_pixels // 10**6} megapixels"
-    elif not _keeps_profile(picture, target) and colour.needs_profile(picture.metadata):
-        fault = "cannot keep this picture's colour profile"
-    elif target.name != "PNG" and colour.needs_colour_chunks(picture.metadata):
-        fault = "cannot keep this picture's gamma or colour space"
-    else:
-        return
-    raise InputError(f"{target.name} {fault}; save it as .png", about="format")
-
-
-def losses(picture: Picture, format: str) -> tuple[str, ...]:
-    """Notes on metadata that a format which passes `check_format` still leaves out."""
-    target = _FORMATS[_canonical(format)]
-    if not target.metadata and (picture.metadata.author or picture.metadata.copyright):
-        return (f"{target.name} has no place for the author and copyright; .png keeps them",)
-    return ()
-
-
-def encode(picture: Picture, format: str) -> bytes:
+def export(picture: Picture, format: str, quality: int | None) -> Saved:
     """Encode, decode again, and hold the result to the picture's guard."""
-    format, guard = _canonical(format), picture.guard
+    format, guard = canonical(format), picture.guard
+    check_quality(format, quality)
+    if guard and (guard.jpeg or guard.lossless) and quality is not None:
+        raise InputError("a carrier's quality cannot be chosen; leave it out", about="quality")
     if guard is not None and guard.jpeg is not None:
         if format == "jpeg":
             check_format(picture, format, lossless=False)
-            return guard.jpeg
+            return Saved(guard.jpeg, picture.notes, picture.report)
         if not guard.lossless:
             raise InputError(
-                f"the secret is in JPEG coefficients, which {_FORMATS[format].name} would lose; "
+                f"the secret is in JPEG coefficients, which {FORMATS[format].name} would lose; "
                 "save it as .jpg"
             )
     check_format(picture, format, lossless=guard is not None and guard.lossless)
-    if format == "png":
-        samples = picture.samples
-        data = png.write(samples, picture.metadata)
-        decoders.open_header(data, "PNG")
-        # Compared a band at a time, which spares a second copy of the picture.
-        intact, decoded = png.holds(data, samples), replace(picture, source=data, guard=None)
-    else:
-        data = _write_with_pillow(picture, format)
-        decoded = load(data)
-        intact = not _FORMATS[format].lossless or _same_pixels(picture, decoded)
-    if not intact:
-        raise InputError(f"the {_FORMATS[format].name} file read back wrongly; try another format")
-    if guard is not None and guard.check is not None:
-        guard.check(decoded)
-    return data
+    output = plan(picture, format)
+    decoded = _first_that_holds(picture, output, quality)
+
+    notes, report = (*picture.notes, *output.notes), picture.report
+    if original := picture.original:
+        before = original.colour if decoded.is_grey else original.rgb
+        alpha = None if original.is_opaque else original.alpha
+        report = {**report, "psnr": psnr(before, decoded.colour, alpha)}
+    assert decoded.source is not None
+    return Saved(decoded.source, notes, report)
 
 
 def encode_jpeg(picture: Picture, quality: int, subsampling: str) -> bytes:
-    """A JPEG file with libjpeg's standard tables, whatever the guard says."""
-    return _write_with_pillow(picture, "jpeg", quality=quality, subsampling=subsampling)
+    """A JPEG file with libjpeg's standard tables and the short list, whatever the guard says."""
+    metadata = replace(picture.metadata, storage=Storage(subsampling=subsampling))
+    output = plan(Picture(picture.colour, None, metadata), "jpeg")
+    parts = segments.split(jpeg_file(picture.colour, output.metadata, quality))
+    return labels.labelled(parts, output.metadata, output.blocks)
 
 
-def _canonical(format: str) -> str:
-    name = format.lower().removeprefix(".")
-    name = _ALIASES.get(name, name)
-    if name not in _FORMATS:
+def _first_that_holds(picture: Picture, output: Output, quality: int | None) -> Picture:
+    """The first draft, decoded, that keeps enough of a retouch and passes the guard."""
+    refusals: list[InputError] = []
+
+    def passes(decoded: Picture) -> bool:
+        try:
+            if picture.guard and picture.guard.check:
+                picture.guard.check(decoded)
+        except InputError as refusal:
+            refusals.append(refusal)
+            return False
+        return True
+
+    faint: list[tuple[float, bytes]] = []
+    for draft in drafts(picture, output, quality):
+        decoded, kept = _read_back(draft, picture, output), 1.0
+        if picture.original and draft.samples is None and quality is None:
+            kept = kept_share(picture.original.colour, picture.colour, decoded.colour)
+        if kept < ENOUGH_KEPT:
+            faint.append((kept, draft.data))
+        elif passes(decoded):
+            return decoded
+    # Some of a retouch may be lost at any quality, as its finest colour is to subsampling.
+    for kept, data in faint:
+        if kept >= max(faint)[0] - _AS_GOOD and passes(decoded := load(data)):
+            return decoded
+    if quality is not None:
         raise InputError(
-            f"cannot write .{name} files; use .png, .jpg, .webp, .tif or .bmp", about="format"
-        )
-    return name
+            f"the stamp did not read back at quality {quality}; raise it, or leave it out",
+            about="quality",
+        ) from refusals[-1]
+    raise refusals[-1]
 
 
-def _keeps_profile(picture: Picture, target: _Format) -> bool:
-    return target.metadata and (target.grey or not picture.is_grey)
-
-
-def _same_pixels(picture: Picture, decoded: Picture) -> bool:
-    expected = picture.colour if decoded.is_grey else picture.rgb
-    if picture.alpha is None or decoded.alpha is None:
-        same_alpha = picture.is_opaque and decoded.is_opaque
+def _read_back(draft: Draft, picture: Picture, output: Output) -> Picture:
+    decoded, raster = open_file(draft.data)
+    if draft.samples is not None:
+        intact = _same_samples(draft.samples, raster.samples, raster.depth, output)
+    elif picture.alpha is None or decoded.alpha is None:
+        intact = picture.is_opaque and decoded.is_opaque
     else:
-        same_alpha = equal(picture.alpha, decoded.alpha)
-    return same_alpha and equal(expected, decoded.colour)
+        intact = equal(picture.alpha, decoded.alpha)
+    if not intact or decoded.colour.shape[:2] != picture.colour.shape[:2]:
+        name = FORMATS[output.format].name
+        raise InputError(f"the {name} file read back wrongly; try another format")
+    return decoded
 
 
-def _write_with_pillow(picture: Picture, format: str, **overrides: Any) -> bytes:
-    target, metadata = _FORMATS[format], picture.metadata
-    image = Picture(picture.colour, picture.alpha if target.alpha else None).to_pil()
-    options: dict[str, Any] = {}
-    if metadata.profile and _keeps_profile(picture, target):
-        options["icc_profile"] = metadata.profile
-    if metadata.dpi:
-        options["dpi"] = metadata.dpi
-    if exif := build_exif(metadata):
-        options["exif"] = exif
+def _same_samples(written: np.ndarray, found: np.ndarray, depth: int, output: Output) -> bool:
+    """WebP and AVIF leave out an alpha that is opaque throughout, and WebP has no grey."""
+    if written.shape == found.shape or output.format not in ("webp", "avif"):
+        return equal(written, found)
 
-    if format == "jpeg":
-        options["quality"] = max(_MIN_JPEG_QUALITY, metadata.jpeg_quality or _FRESH_JPEG_QUALITY)
-        options["subsampling"] = "4:4:4" if picture.is_grey else metadata.jpeg_subsampling
-    elif format == "webp":
-        # Here quality is effort. `exact` keeps the colour under transparent pixels.
-        options |= {"lossless": True, "exact": True, "method": 1, "quality": 0}
-    file = io.BytesIO()
-    try:
-        image.save(file, target.name, **(options | overrides))
-    except (OSError, ValueError) as error:
-        raise InputError(f"{target.name} cannot hold this picture ({error}); use .png") from error
-    return file.getvalue()
+    def rgba(samples: np.ndarray) -> np.ndarray:
+        full = np.full((*samples.shape[:2], 4), (1 << depth) - 1, samples.dtype)
+        has_alpha = samples.shape[2] % 2 == 0
+        full[..., :3] = samples[..., :-1] if has_alpha else samples
+        full[..., 3:] = samples[..., -1:] if has_alpha else full[..., 3:]
+        return full
+
+    return all(equal(rgba(written[band]), rgba(found[band])) for band in bands(written))

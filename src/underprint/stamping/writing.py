@@ -41,7 +41,7 @@ def write_stamp(method: StampMethod, original: Picture, stamp: Stamp) -> Picture
     report = {
         **stamped.report,
         "method": method.name,
-        "psnr": psnr(original.colour, stamped.colour),
+        "psnr": psnr(original.colour, stamped.colour, original.alpha),
     }
     return replace(stamped, guard=Guard(lossless=False, check=check), report=report)
 

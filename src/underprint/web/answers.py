@@ -12,7 +12,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, computed_field
 
 from underprint.names import safe_name
-from underprint.pictures import Picture, losses
+from underprint.pictures import Picture
 from underprint.web.previews import preview
 
 _SUFFIXES = {"jpeg": "jpg", "tiff": "tif"}
@@ -36,14 +36,17 @@ class Output(BaseModel):
     notes: list[str]
 
 
-def output(picture: Picture, format: str, source: str | None, ending: str) -> Output:
+def output(
+    picture: Picture, format: str, source: str | None, ending: str, quality: int | None = None
+) -> Output:
     """`picture` as a file that is named after its `source`, with an `ending` before the suffix."""
     name = f"{PurePath(source or 'picture').stem}{ending}.{_SUFFIXES.get(format, format)}"
+    saved = picture.export(format, quality=quality)
     return Output(
-        file=Download(name=safe_name(name, "picture"), data=picture.encode(format)),
+        file=Download(name=safe_name(name, "picture"), data=saved.data),
         preview=preview(picture),
-        report=json.loads(json.dumps(dict(picture.report), default=lambda number: number.tolist())),
-        notes=[*picture.notes, *losses(picture, format)],
+        report=json.loads(json.dumps(dict(saved.report), default=lambda number: number.tolist())),
+        notes=list(saved.notes),
     )
 
 

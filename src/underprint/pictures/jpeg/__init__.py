@@ -3,8 +3,9 @@
 The bindings to libjpeg that offer this pass every picture through a temporary file.
 """
 
+from underprint.pictures.jpeg.labels import bare
 from underprint.pictures.jpeg.reading import Jpeg, of, read
-from underprint.pictures.jpeg.segments import bare, is_jpeg
+from underprint.pictures.jpeg.segments import is_jpeg
 from underprint.pictures.jpeg.writing import write
 
 __all__ = ["Jpeg", "bare", "is_jpeg", "of", "read", "write"]

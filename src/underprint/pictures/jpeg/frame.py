@@ -1,5 +1,6 @@
 """Where each block of a JPEG lies, and the order in which a scan visits the blocks."""
 
+import math
 import struct
 from typing import NamedTuple
 
@@ -63,17 +64,21 @@ class Frame:
         self._starts = np.cumsum([0, *sizes])
         self.blocks = sum(sizes)
 
+    def cell(self, index: int) -> tuple[float, float]:
+        """How many pixels each sample of a component spans, down and across."""
+        component = self.components[index]
+        return self._down / component.down, self._across / component.across
+
     def area(self, index: int) -> float:
         """How many pixels each sample of a component covers."""
-        component = self.components[index]
-        return self._across * self._down / (component.across * component.down)
+        return math.prod(self.cell(index))
 
     def plane(self, blocks: Indices, index: int) -> Indices:
         """(blocks, ...) -> (rows, columns, ...): a view of a component's blocks that show."""
         component = self.components[index]
         rows = -(-self.height * component.down // (8 * self._down))
         columns = -(-self.width * component.across // (8 * self._across))
-        return self._padded(blocks, index)[:rows, :columns]
+        return self.padded(blocks, index)[:rows, :columns]
 
     def walk(self, scan: Scan) -> Walk:
         numbers = np.arange(self.blocks)
@@ -82,7 +87,7 @@ class Frame:
         else:
             down, across = self._units
             parts = [
-                self._padded(numbers, index)
+                self.padded(numbers, index)
                 .reshape(down, -1, across, self.components[index].across)
                 .swapaxes(1, 2)
                 .reshape(down * across, -1)
@@ -94,6 +99,7 @@ class Frame:
         earlier[sizes.cumsum() - sizes] += sizes - slots
         return Walk(order, units, slots, owners, earlier, scan.first, scan.last, scan.shift)
 
-    def _padded(self, blocks: Indices, index: int) -> Indices:
+    def padded(self, blocks: Indices, index: int) -> Indices:
+        """The same, with those that only fill up the last units."""
         own = blocks[self._starts[index] : self._starts[index + 1]]
         return own.reshape(self._units[0] * self.components[index].down, -1, *blocks.shape[1:])

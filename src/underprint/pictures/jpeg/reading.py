@@ -16,7 +16,7 @@ from underprint.pictures.picture import Picture
 
 _MAX_SCANS = 100  # each visits every block; encoders write about ten
 _RESTART = re.compile(rb"\xff([\xd0-\xd7])")
-_OTHER_FRAMES = {0xC3: "lossless", 0xC9: "arithmetic-coded", 0xCA: "arithmetic-coded"}
+_OTHER_FRAMES = {0xC3: "lossless"} | dict.fromkeys(segments.ARITHMETIC, "arithmetic-coded")
 _UNSEEN = -1
 
 
@@ -58,7 +58,7 @@ def read(data: bytes) -> Jpeg:
 
 
 def _read(data: bytes) -> Jpeg:
-    parts = list(segments.split(data))
+    parts = segments.split(data)
     frame = _frame(parts)
     check_size(frame.width, frame.height)
     blocks = np.zeros((frame.blocks, 64), np.int16)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from underprint.pictures.jpeg import encoding, huffman, segments
+from underprint.pictures.jpeg import encoding, huffman, labels, segments
 from underprint.pictures.jpeg.frame import Scan
 from underprint.pictures.jpeg.reading import Jpeg
 from underprint.pictures.jpeg.segments import Segment
@@ -18,14 +18,19 @@ def write(jpeg: Jpeg, metadata: Metadata) -> bytes:
 
     Its frame, quantisation tables, scans and orientation stay. Huffman tables are fitted afresh.
     """
-    parts = segments.labels(jpeg.data, jpeg.segments, metadata)
+    return segments.join([*labels.short_list(jpeg.data, metadata), *coding(jpeg)])
+
+
+def coding(jpeg: Jpeg) -> list[Segment]:
+    """Every segment but the labels."""
+    parts: list[Segment] = []
     scans, non_zero = iter(jpeg.scans), int(np.count_nonzero(jpeg.blocks))
     for part in jpeg.segments:
         if part.kind == segments.SCAN:
             parts += _encode(jpeg, next(scans), non_zero)
         elif part.kind in (*segments.FRAMES, segments.QUANTISATION):
             parts.append(part)
-    return segments.join(parts)
+    return parts
 
 
 def _encode(jpeg: Jpeg, scan: Scan, non_zero: int) -> Iterator[Segment]:
