@@ -1,4 +1,5 @@
 import contextlib
+import io
 import json
 import os
 import shutil
@@ -6,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pikepdf
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -44,8 +46,9 @@ def the_only_stamp(pdf, corners=CORNERS, text="first"):
         ("160 120 -90 120 200 100", "", [(110, 580), (270, 460), (360, 580), (200, 700)]),
         (PLACE, "/Rotate 90", [(650, 100), (650, 325), (500, 325), (500, 100)]),
         (PLACE, "/CropBox [50 0 600 700]", np.subtract(CORNERS, (50, 100))),
+        (PLACE, "/UserUnit 1.5", np.multiply(CORNERS, 1.5)),
     ],
-    ids=["upright", "tiny and squashed", "turned", "turned page", "cropped page"],
+    ids=["upright", "tiny and squashed", "turned", "turned page", "cropped page", "user unit"],
 )
 def test_corners_are_in_points_on_the_page_as_shown(first, matrix, entries, corners):
     pdf = Pdf()
@@ -73,6 +76,17 @@ def test_strips_and_tiles_are_one_picture(first, rows, columns):
         for x, tile in enumerate(np.hsplit(strip, columns))
     ]
     the_only_stamp(pdf.page(*pieces))
+
+
+def test_a_user_unit_in_an_object_stream_scales_what_is_rendered(first):
+    pdf, file = Pdf(), io.BytesIO()
+    halves = zip(np.vsplit(first, 2), ("450 0 0 150 100 500", "450 0 0 150 100 350"), strict=True)
+    pdf.page(*((pdf.image(half), place) for half, place in halves), entries="/UserUnit .5")
+    pikepdf.open(io.BytesIO(pdf.encode())).save(
+        file, object_stream_mode=pikepdf.ObjectStreamMode.generate
+    )
+    (reading,) = up.read_all(file.getvalue())
+    assert np.abs(reading.corners - np.subtract(CORNERS, (50, 75))).max() < 1.5
 
 
 def test_turned_strips_inside_forms(first):

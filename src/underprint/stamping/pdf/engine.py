@@ -11,6 +11,7 @@ import io
 import pickle
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -21,6 +22,7 @@ from pypdfium2 import PdfMatrix, raw
 
 from underprint.errors import InputError
 
+LARGEST_UNIT = 75_000  # points, as in Acrobat
 MOST_IMAGES = 20_000  # on a page; some printer drivers write one for each row of a picture
 REOPEN_AFTER = 64 << 20  # bytes: PDFium keeps every stream that it has read until it is closed
 # PDFium does not list the images in a tiling pattern, but gives this as the colour of its fill.
@@ -63,10 +65,15 @@ class Engine:
         # PDFium would show what is left of such a file, and its lost stamps would go unreported.
         if mended and b"%%EOF" not in file.read():
             raise InputError("the PDF is cut short; get a fresh copy")
+        self._units = _user_units(file)
         return len(self._pdf)
 
+    def user_units(self) -> dict[int, float]:
+        """By the page's index: the points in a unit of its coordinates, where that is not 1."""
+        return self._units
+
     def turn_to(self, index: int) -> tuple[Pair, list[Pair], list[Placement]]:
-        """The page's size as shown, its corners in its own coordinates, and its images."""
+        """The page's points as shown, its corners in its own coordinates, and its images."""
         if self._page is not None:
             self._page.close()
         if self._meter.count > REOPEN_AFTER:
@@ -77,7 +84,7 @@ class Engine:
         if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS:
             page.close()
             page = self._pdf[index]
-        self._page = page
+        self._page, self._unit = page, self._units.get(index, 1)
         objects = _objects(raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject, page)
         found = list(islice(_images(page, objects, PdfMatrix()), MOST_IMAGES + 1))
         if len(found) > MOST_IMAGES:
@@ -85,7 +92,8 @@ class Engine:
         self._images = [image for image, _ in found]
         convert = pypdfium2.PdfPosConv(page, (0, 0, 1, 1, 0))
         corners = [convert.to_page(x, y) for x, y in ((0, 0), (1, 0), (1, 1), (0, 1))]
-        return page.get_size(), corners, [placement for _, placement in found]
+        width, height = (side * self._unit for side in page.get_size())
+        return (width, height), corners, [placement for _, placement in found]
 
     def digest(self, number: int) -> bytes:
         return hashlib.sha256(self._images[number].get_data()).digest()
@@ -96,7 +104,8 @@ class Engine:
     def render(self, width: int, height: int, from_shown: Matrix) -> Bitmap:
         bitmap = pypdfium2.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGR)
         bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
-        matrix, clip = raw.FS_MATRIX(*from_shown), raw.FS_RECTF(0, 0, width, height)
+        from_units = PdfMatrix().scale(self._unit, self._unit).multiply(PdfMatrix(*from_shown))
+        matrix, clip = from_units.to_raw(), raw.FS_RECTF(0, 0, width, height)
         flags = raw.FPDF_RENDER_LIMITEDIMAGECACHE
         raw.FPDF_RenderPageBitmapWithMatrix(bitmap, self._page, matrix, clip, flags)
         return _packed(bitmap)
@@ -110,6 +119,28 @@ class Engine:
             raise InputError("the PDF is damaged or has no pages; get a fresh copy") from None
         self._page = None
         self._meter.count = 0
+
+
+def _user_units(file: BinaryIO) -> dict[int, float]:
+    """PDFium has no call for these, and qpdf is loaded only for a file that may have one."""
+    file.seek(0)
+    tail = b""
+    while block := file.read(1 << 20):
+        if any(word in tail + block for word in (b"/UserUnit", b"/ObjStm")):
+            break
+        tail = block[-16:]
+    else:
+        return {}
+    import pikepdf
+
+    units = {}
+    file.seek(0)
+    with suppress(pikepdf.PikepdfError), pikepdf.open(file) as pdf:
+        for index, page in enumerate(pdf.pages):
+            with suppress(KeyError, TypeError, ValueError):
+                if 0 < (unit := float(page.obj["/UserUnit"])) <= LARGEST_UNIT:
+                    units[index] = unit
+    return units
 
 
 def _packed(bitmap: pypdfium2.PdfBitmap) -> Bitmap:

@@ -10,6 +10,7 @@ from underprint.arrays import Floats
 from underprint.stamping.geometry import Size, project, rectangle, scaling, shift, sides
 
 GAP = 0.5  # points that rounding may leave between two strips
+LONGEST_TILE = 3  # long side over short: a longer part of a rectangle is a strip, not a picture
 MOST_SAMPLES = 40_000_000  # in a rendering: an A4 page at 600 dots an inch
 
 
@@ -20,6 +21,11 @@ class Patch:
     size: Size
     to_page: Floats
     """From pixels to points, from the top left of the page as it is shown."""
+
+    @classmethod
+    def of_image(cls, size: Size, from_unit: Floats) -> "Patch":
+        """An image fills the unit square, with its first row at the top, where y is 1."""
+        return cls(size, from_unit @ shift(0, 1) @ scaling(1 / size[0], -1 / size[1]))
 
     @property
     def area(self) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from underprint.arrays import Floats, Pixels
 from underprint.pictures.decoders import MAX_PIXELS, check_size
-from underprint.stamping.geometry import between, project, rectangle, scaling, shift, sides
+from underprint.stamping.geometry import between, project, rectangle, sides
 from underprint.stamping.pdf.document import Document
 from underprint.stamping.pdf.layout import Patch, grid_over
 
@@ -40,8 +40,7 @@ class Page:
                 continue
             if size is not None:
                 check_size(*size)
-                to_unit = shift(0, 1) @ scaling(1 / size[0], -1 / size[1])  # y runs up in a PDF
-                self.images.append(Image(Patch(size, from_unit @ to_unit), number))
+                self.images.append(Image(Patch.of_image(size, from_unit), number))
             elif np.ptp(seen := quad.clip(0, self.size), axis=0).min() > 1:
                 box = np.r_[seen.min(0), seen.max(0)]
                 self.images.append(Image(grid_over(box, PATTERN_DENSITY)))

@@ -4,13 +4,16 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import replace
 
+import numpy as np
+
 from underprint.errors import InputError
-from underprint.stamping.collecting import Collection, Glances, collect, fills, moved
+from underprint.stamping.collecting import FILLED, Collection, Glances, collect, fills, moved
+from underprint.stamping.geometry import sides
 from underprint.stamping.masks import LONGEST_SHAPE
 from underprint.stamping.method import Reading, StampMethod
 from underprint.stamping.pdf import Source
 from underprint.stamping.pdf.document import Document
-from underprint.stamping.pdf.layout import Patch, join
+from underprint.stamping.pdf.layout import LONGEST_TILE, Patch, join
 from underprint.stamping.pdf.page import Image, Page
 from underprint.stamping.scene import Scene
 
@@ -55,24 +58,27 @@ class _PageReader:
 
         found = Collection()
         for patch, parts in pictures:
-            if len(parts) > 1:
-                for reading in self._separate(page, parts):
-                    found.add(reading)
-            for reading in self._search(page, parts[0] if len(parts) == 1 else Image(patch)):
+            whole = self._search(page, parts[0] if len(parts) == 1 else Image(patch))
+            separate = self._separate(page, parts) if len(parts) > 1 else []
+            # The tiles of one stamped picture all read too.
+            messages = {reading.message for reading in (*separate, *whole)}
+            are_tiles = len(messages) == 1 < len(separate) and any(_fills(r, patch) for r in whole)
+            for reading in [] if are_tiles else separate:
+                found.add(reading)
+            for reading in whole:
                 found.add(moved(reading, patch.to_page))
         return found.in_reading_order()
 
     def _separate(self, page: Page, parts: list[Image]) -> list[Reading]:
         """What look like the tiles of one picture may be whole ones, each with its own message."""
         glances, readings = Glances(self._methods, self._key), []
-        shapely = [part for part in parts if _could_hold(part.patch, longest_shape=3)]
+        shapely = [part for part in parts if _could_hold(part.patch, longest_shape=LONGEST_TILE)]
         for part in shapely[:MOST_PICTURES]:
             scene = Scene(page.pixels(part))
             reading = glances.at(scene, scene.outline)
             if reading and fills(reading, scene):
                 readings.append(moved(reading, part.patch.to_page))
-        messages = {reading.message for reading in readings}
-        return [] if len(messages) == 1 < len(readings) else readings
+        return readings
 
     def _search(self, page: Page, image: Image) -> list[Reading]:
         identity = page.identity(image)
@@ -82,6 +88,10 @@ class _PageReader:
         if identity is not None:
             self._known[identity] = readings
         return readings
+
+
+def _fills(reading: Reading, patch: Patch) -> bool:
+    return bool(sides(np.array(reading.corners)).prod() > FILLED * patch.area)
 
 
 def _could_hold(patch: Patch, longest_shape: float = 2 * LONGEST_SHAPE) -> bool:
