@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from underprint.api.detection import detect
     from underprint.api.hiding import capacity, hide, reveal
     from underprint.api.stamping import Scanner, read, read_all, stamp
+    from underprint.api.stamping_pdf import stamp_pdf
     from underprint.api.styling import stylize
     from underprint.detection import Verdict
     from underprint.hiding import Secret
     from underprint.pictures import Picture
     from underprint.stamping import Reading
+    from underprint.stamping.pdf.report import StampedPdf
 
 # Each is imported on first use, so that `import underprint` costs next to nothing.
 _HOMES = {
@@ -23,6 +25,7 @@ _HOMES = {
     "Reading": "stamping",
     "Scanner": "api.stamping",
     "Secret": "hiding",
+    "StampedPdf": "stamping.pdf.report",
     "Verdict": "detection",
     "capacity": "api.hiding",
     "detect": "api.detection",
@@ -31,6 +34,7 @@ _HOMES = {
     "read_all": "api.stamping",
     "reveal": "api.hiding",
     "stamp": "api.stamping",
+    "stamp_pdf": "api.stamping_pdf",
     "stylize": "api.styling",
 }
 
@@ -41,6 +45,7 @@ __all__ = [
     "Reading",
     "Scanner",
     "Secret",
+    "StampedPdf",
     "UnderprintError",
     "Verdict",
     "capacity",
@@ -50,6 +55,7 @@ __all__ = [
     "read_all",
     "reveal",
     "stamp",
+    "stamp_pdf",
     "stylize",
 ]
 

@@ -62,6 +62,10 @@ def sample(astronaut, coffee, cat):
         stem = Path(name).stem
         if name == "plans.pdf":
             return Pdf().page().encode()
+        if name == "brochure.pdf":
+            pdf = Pdf()
+            logo = pdf.image(small[:48, :48]), "24 0 0 24 100 700"
+            return pdf.page((pdf.image(photo, jpeg=True), "192 0 0 128 100 400"), logo).encode()
         if name == "scan.pdf":
             return scan(key)
         if name == "carrier.png":

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from page_gestures import deliver, downloaded, open_job, pick, press, problem
+from pdf_files import Pdf
 from PIL import Image
 from playwright.sync_api import expect
-from page_gestures import deliver, downloaded, open_job, pick, press, problem
 
 import underprint as up
 from underprint.pictures import load
@@ -233,6 +234,26 @@ def test_every_job_fits_a_narrow_screen_in_the_dark(page, cat, encoded):
     for name in ("Stamp", "Read", "Hide", "Reveal", "Detect"):
         open_job(page, name, encoded(cat[:24, :40]), "a long name " * 8 + ".png")
         assert page.evaluate("document.documentElement.scrollWidth") == 320, name
+
+
+def test_a_pdf_is_stamped_without_the_settings_that_a_picture_left(page, cat, encoded):
+    job = open_job(page, "Stamp", encoded(cat[:64, :64]))
+    job.get_by_role("radio", name="Print").check()
+    job.get_by_label("Short side of the print").fill("9")
+    job.get_by_role("radio", name="Brush").check()
+    job.get_by_text("More options").click()
+    job.get_by_label("Save as").select_option("png")
+    pdf = Pdf()
+    pdf.page((pdf.image(cat), "225 0 0 150 100 500"), (pdf.image(cat[:9, :9]), "9 0 0 9 0 0"))
+    pick(job.locator(".stage"), pdf.encode(), "flyer.pdf")
+    expect(job.get_by_text("Each picture is stamped for its size")).to_be_visible()
+    expect(job.get_by_text("Brush", exact=True)).to_be_hidden()
+    job.get_by_label("Message").fill("flyer")
+    press(job, "Stamp it")
+    name, data = downloaded(job)
+    assert (name, up.read(data).text) == ("flyer-stamped.pdf", "flyer")
+    expect(job.locator(".result")).to_contain_text("1 of 2")
+    expect(job.locator(".result")).to_contain_text("Not stamped (9×9 on page 1): too small")
 
 
 def test_back_and_forward_move_between_tabs_and_keep_the_work(page, cat, encoded):

@@ -52,7 +52,7 @@ class Batch:
         """Where each picture's output goes. In a folder no two share a name, even in case."""
         if not self.is_many and not means_folder(out):
             return {self.pictures[0]: Path(out)}
-        if not means_folder(out) and Path(out).suffix.lower() in _PICTURE_SUFFIXES:
+        if not means_folder(out) and Path(out).suffix.lower() in {*_PICTURE_SUFFIXES, ".pdf"}:
             raise InputError(f"with several pictures -o is a folder, not {out}; name a folder")
         folder = make_folder(out)
         wanted = {path: path.stem + suffix(path) for path in self.pictures}

@@ -50,12 +50,16 @@ def check_picture_output(path: Path, *, force: bool, original: Path | None = Non
     """Refuse a taken name or an unknown suffix before the work is done. Returns the format."""
     from underprint.pictures import format_of
 
+    check_output(path, force=force, original=original)
+    return format_of(path)
+
+
+def check_output(path: Path, *, force: bool, original: Path | None) -> None:
     if original is not None and not force and is_same_file(path, original):
         raise InputError(
             f"the output {path} is the original; choose another name, or lose it with --force"
         )
     check_writable(path, force=force)
-    return format_of(path)
 
 
 def save_picture(

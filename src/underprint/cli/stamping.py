@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,7 +20,7 @@ from underprint.cli.options import (
     pictures_argument,
     weights_option,
 )
-from underprint.cli.outputs import check_picture_output, spare
+from underprint.cli.outputs import check_output, check_picture_output, spare
 from underprint.cli.terminal import say
 from underprint.errors import InputError
 from underprint.files import check_writable, write_whole
@@ -32,7 +33,7 @@ _METHODS = offering(stamp_method_names)
 @pictures_argument
 @click.option("--text", help="The message: up to 32 bytes of UTF-8.")
 @click.option("--hex", "digits", metavar="HEX", help="The message: up to 64 hexadecimal digits.")
-@out_option("A picture file, or a folder.")
+@out_option("A picture file, a PDF for a PDF, or a folder.")
 @click.option(
     "--for",
     "medium",
@@ -96,7 +97,7 @@ def stamp(
     force: bool,
     as_json: bool,
 ) -> int:
-    """Stamp a message on each PICTURE, or on each picture in a folder.
+    """Stamp a message on each PICTURE, or on each picture in a folder or a PDF.
 
     Without a key (UNDERPRINT_KEY or --key-file), anyone can read the stamp, like a QR code.
     """
@@ -104,30 +105,41 @@ def stamp(
     medium = medium or ("screen" if print_size is None else "print")
 
     from underprint.pictures import check_format, check_quality, load, usual_suffix
+    from underprint.stamping.pdf import as_pdf
 
     area = mask if mask is None or mask == "subject" else load(mask)
     batch = Batch(pictures)
-    outputs = batch.outputs(out, usual_suffix)
+    outputs = batch.outputs(out, lambda path: ".pdf" if as_pdf(path) else usual_suffix(path))
+    options: dict[str, Any] = {
+        "medium": medium,
+        "key": key,
+        "mask": area,
+        "strength": strength,
+        "method": method,
+        "print_size": print_size,
+        "weights": weights,
+        "metadata": metadata,
+    }
+
+    def pdf_job(path: Path, output: Path) -> Outcome:
+        if output.suffix.lower() != ".pdf":
+            raise InputError(f"a stamped PDF is a PDF; end the name {output} with .pdf")
+        check_output(output, force=force, original=path)
+        pdf = up.stamp_pdf(path, message, quality=quality, **options)
+        pdf.save(output, overwrite=force)
+        fields = {"output": output, "medium": medium, **pdf.report}
+        return Outcome(f"{output}: {pdf.summary} stamped", fields, pdf.notes)
 
     def job(path: Path) -> Outcome:
         output = outputs[path]
         spare(output, mask, key_file)
+        if as_pdf(path):
+            return pdf_job(path, output)
         format = check_picture_output(output, force=force, original=path)
         check_quality(format, quality)
         picture = load(path)
         check_format(picture, format, lossless=False)
-        stamped = up.stamp(
-            picture,
-            message,
-            medium=medium,
-            key=key,
-            mask=area,
-            strength=strength,
-            method=method,
-            print_size=print_size,
-            weights=weights,
-            metadata=metadata,
-        )
+        stamped = up.stamp(picture, message, **options)
         saved = stamped.save(output, overwrite=force, quality=quality)
         fields = {"output": output, "medium": medium, **saved.report}
         # Only the default method has a stamp for each medium.

@@ -48,7 +48,10 @@ def identify(head: bytes) -> str:
     if head.startswith((b"\xff\x0a", b"\0\0\0\x0cJXL ")):
         raise InputError("a JPEG XL file, which is not supported; export it as PNG or TIFF")
     if head.startswith(b"%PDF-"):
-        raise InputError("a PDF, which only `read` takes, as a file; export the page as a picture")
+        raise InputError(
+            "a PDF, which only `read` and `stamp` (in Python, `stamp_pdf`) take, as a file; "
+            "export the page as a picture"
+        )
     raise InputError(f"not a picture, or its first bytes are damaged; use {', '.join(_DECODERS)}")
 
 

@@ -13,7 +13,8 @@ from pydantic import BaseModel, Field, computed_field
 
 from underprint.names import safe_name
 from underprint.pictures import Picture
-from underprint.web.previews import preview
+from underprint.stamping.pdf.report import StampedPdf
+from underprint.web.previews import page_view, preview
 
 _SUFFIXES = {"jpeg": "jpg", "tiff": "tif"}
 _MULTIPART = "multipart/form-data"
@@ -40,14 +41,28 @@ def output(
     picture: Picture, format: str, source: str | None, ending: str, quality: int | None = None
 ) -> Output:
     """`picture` as a file that is named after its `source`, with an `ending` before the suffix."""
-    name = f"{PurePath(source or 'picture').stem}{ending}.{_SUFFIXES.get(format, format)}"
     saved = picture.export(format, quality=quality)
     return Output(
-        file=Download(name=safe_name(name, "picture"), data=saved.data),
+        file=Download(name=_named(source, ending, format), data=saved.data),
         preview=preview(picture),
         report=json.loads(json.dumps(dict(saved.report), default=lambda number: number.tolist())),
         notes=list(saved.notes),
     )
+
+
+def pdf_output(pdf: StampedPdf, source: str | None, ending: str) -> Output:
+    """Its preview is of the first page."""
+    return Output(
+        file=Download(name=_named(source, ending, "pdf"), data=pdf.data),
+        preview=page_view(pdf.data, 1).preview,
+        report=pdf.report,
+        notes=list(pdf.notes),
+    )
+
+
+def _named(source: str | None, ending: str, format: str) -> str:
+    name = f"{PurePath(source or 'picture').stem}{ending}.{_SUFFIXES.get(format, format)}"
+    return safe_name(name, "picture")
 
 
 def deliver(request: Request, answer: BaseModel, file: Download) -> Any:

@@ -21,11 +21,34 @@ MEMORY, MEMORY_A_PIXEL = 512 << 20, 24
 class Document:
     """A PDF that is open in a process of its own; see `engine`."""
 
+    _process: subprocess.Popen[bytes]
+    _memory: int
+
     def __init__(self, source: Source) -> None:
+        self._start()
+        try:
+            self.open(source)
+        except BaseException:
+            self.close()
+            raise
+
+    def open(self, source: Source) -> None:
+        """Take up another file, in the same process unless that has ended at a limit."""
         size = len(source) if isinstance(source, bytes) else source.stat().st_size
         if size > MAX_FILE_BYTES:
             raise InputError(f"the PDF is over the limit of {MAX_FILE_BYTES >> 30} GiB; split it")
-        self._memory = MEMORY + 2 * size
+        if self._process.poll() is not None:
+            self._start()
+        # The file before is still held while this one comes in.
+        self._memory = max(self._memory, MEMORY + 3 * size)
+        self.page_count: int = self.ask("open", _for_another_process(source))
+        if self.page_count > MOST_PAGES:
+            raise InputError(
+                f"the PDF has {self.page_count} pages, over the limit of {MOST_PAGES}; split it"
+            )
+
+    def _start(self) -> None:
+        self._memory = MEMORY
         # By its path, so that it starts without NumPy or OpenCV.
         self._process = subprocess.Popen(
             [sys.executable, "-P", Path(__file__).with_name("engine.py")],
@@ -41,11 +64,6 @@ class Document:
                     f"the PDF reader did not start under {sys.executable}; "
                     "that must be a Python that can import pypdfium2"
                 )
-            self.page_count: int = self.ask("open", _for_another_process(source))
-            if self.page_count > MOST_PAGES:
-                raise InputError(
-                    f"the PDF has {self.page_count} pages, over the limit of {MOST_PAGES}; split it"
-                )
         except BaseException:
             self.close()
             raise
@@ -60,6 +78,7 @@ class Document:
             requests.flush()
             answer = pickle.load(answers)
         except (OSError, EOFError, pickle.UnpicklingError) as error:
+            self.close()
             raise InputError(
                 "the PDF takes too much time or memory to draw; export its pages as pictures"
             ) from error

@@ -1,6 +1,6 @@
 """stamp, read, scan and proof."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, File, Form, Request, UploadFile
 from pydantic import BaseModel, Field
@@ -10,7 +10,8 @@ from underprint.api.stamping import nothing_found
 from underprint.errors import InputError
 from underprint.pictures import check_format, format_of, usual_suffix
 from underprint.stamping.pdf import as_pdf
-from underprint.web.answers import Download, Output, deliver, output
+from underprint.web.admission import wait_for_room
+from underprint.web.answers import Download, Output, deliver, output, pdf_output
 from underprint.web.uploads import Key, Method, PictureFile, opened
 
 router = APIRouter()
@@ -46,7 +47,7 @@ class Scan(BaseModel):
 @router.post("/stamp")
 def stamp(
     request: Request,
-    picture: UploadFile,
+    picture: Annotated[UploadFile, File(description="A picture's file, or a PDF.")],
     message: Annotated[str, Form()],
     medium: Annotated[Literal["screen", "print"], Form()] = "screen",
     print_size: Annotated[float | None, Form(description="The short side, in cm.")] = None,
@@ -60,25 +61,31 @@ def stamp(
     ] = None,
     method: Method = None,
 ) -> Output:
-    """Stamp a message on a picture."""
+    """Stamp a message on a picture, or on the pictures inside a PDF."""
     if subject and mask is not None:
         raise InputError(
             "both a mask and the subject are asked for; give one of them", about="mask"
         )
-    original = opened(picture.file.read(), "picture")
-    saved_as = format or format_of("stamped" + usual_suffix(picture.filename or ""))
-    check_format(original, saved_as, lossless=False)
-    stamped = up.stamp(
-        original,
-        message,
-        medium=medium,
-        key=key,
-        mask="subject" if subject else None if mask is None else opened(mask, "mask"),
-        strength=strength,
-        method=method,
-        print_size=print_size,
-    )
-    answer = output(stamped, saved_as, picture.filename, "-stamped")
+    data = picture.file.read()
+    options: dict[str, Any] = {
+        "medium": medium,
+        "key": key,
+        "mask": "subject" if subject else None if mask is None else opened(mask, "mask"),
+        "strength": strength,
+        "method": method,
+        "print_size": print_size,
+    }
+    if as_pdf(data):
+        if format is not None:
+            raise InputError("a stamped PDF is saved as a PDF; give no format", about="format")
+        wait_for_room()  # no header tells how large its pictures are
+        answer = pdf_output(up.stamp_pdf(data, message, **options), picture.filename, "-stamped")
+    else:
+        original = opened(data, "picture")
+        saved_as = format or format_of("stamped" + usual_suffix(picture.filename or ""))
+        check_format(original, saved_as, lossless=False)
+        stamped = up.stamp(original, message, **options)
+        answer = output(stamped, saved_as, picture.filename, "-stamped")
     return deliver(request, answer, answer.file)
 
 

@@ -3,11 +3,11 @@
 import { button, hint, html } from "./dom.js";
 import { sentence } from "./words.js";
 
-/** Shows each `data-when="name=value"` or `"name!=value"` element only while that holds. */
+/** Shows each `data-when="name=value"` or `"name!=value"` element only while all its conditions hold. */
 export function applyConditions(form) {
   for (const element of form.querySelectorAll("[data-when]")) {
-    const [, name, not, value] = element.dataset.when.match(/(\w+)(!?)=(.*)/);
-    element.hidden = (form.elements[name].value === value) === Boolean(not);
+    const conditions = [...element.dataset.when.matchAll(/(\w+)(!?)=(\S*)/g)];
+    element.hidden = conditions.some(([, name, not, value]) => (form.elements[name].value === value) === Boolean(not));
     if (element.matches("fieldset")) element.disabled = element.hidden;
   }
 }
