@@ -37,9 +37,11 @@ class Syndromes:
         They are from the first `width` blocks, or from all.
         """
         width = width or self.layout.blocks
+        chosen = ranked(self.layout.length, ranking)[: -(-count // width)]
+        # A wrong key shows in the first few trits, which need only the first few blocks.
+        width = min(width, count)
         if (done := sum(part.shape[1] for part in self._parts)) < width:
             self._parts.append(_syndromes(self._samples, self.layout, done, width - done))
-        chosen = ranked(self.layout.length, ranking)[: -(-count // width)]
         trits = np.empty((len(chosen), width), np.uint8)
         for rows in chunks(*trits.shape):
             trits[rows] = np.hstack([part[chosen[rows]] for part in self._parts])[:, :width]

@@ -39,4 +39,5 @@ def keystream(key: bytes, purpose: str, length: int) -> bytes:
 def permutation(key: bytes, purpose: str, length: int) -> Indices:
     """A keyed order of range(length): sorted by 64-bit words of the keystream, ties by index."""
     words = np.frombuffer(keystream(key, purpose, 8 * length), "<u8")
-    return np.argsort(words, kind="stable")
+    order = np.argsort(words)  # several times faster than a stable sort, and ties are very rare
+    return order if np.diff(words[order]).all() else np.argsort(words, kind="stable")

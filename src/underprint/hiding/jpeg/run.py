@@ -9,6 +9,7 @@ import numpy as np
 
 from underprint.arrays import Floats, Indices
 from underprint.coding import payload
+from underprint.coding.chunks import chunks
 from underprint.coding.envelope import Keyring
 from underprint.pictures.jpeg import Jpeg
 
@@ -44,8 +45,15 @@ class Run:
 
     def values(self, span: int) -> Indices:
         values = np.empty(span, np.int16)
-        for component, place, at in self.stretches(span):
-            values[at] = self.planes[component][..., place].ravel()[: at.stop - at.start]
+        stretches = list(self.stretches(span))
+        for component, plane in enumerate(self.planes):
+            modes = [(place, values[at]) for owner, place, at in stretches if owner == component]
+            # A few rows at a time, so that the blocks are fetched once and not for every mode.
+            for rows in chunks(len(plane), plane[0].size):
+                blocks = plane[rows].reshape(-1, 64)
+                for place, mode in modes:
+                    part = mode[rows.start * plane.shape[1] :][: len(blocks)]
+                    part[:] = blocks[: len(part), place]
         return values
 
     def store(self, values: Indices) -> None:
@@ -55,8 +63,11 @@ class Run:
 
     def recover(self, keyring: Keyring, span: int | None = None) -> bytes | None:
         """The content of the envelope that this password opens, in this span or in any."""
+        values = np.empty(0, np.int16)
         for length in [span] if span else self.spans:
-            content = payload.recover(self.values(length), keyring, self.spans[0])
+            if length > len(values):  # most secrets are in the shortest
+                values = self.values(self.size if len(values) else length)
+            content = payload.recover(values[:length], keyring, self.spans[0])
             if content is not None:
                 return content
         return None
