@@ -1,78 +1,86 @@
-"""What `survive_jpeg` keeps through real re-saves by Pillow and OpenCV.
+"""What `survive_jpeg` keeps through re-saves by real programs.
 
     python benchmarks/jpeg_survival.py FOLDER
 
-Each picture hides 4 KB, and then the next picture.
+Each picture hides a sentence, a tenth of its capacity, all of it, and then the next picture. Each
+program re-saves each carrier, and a second one re-saves the first two. The qualities take turns.
 """
 
 import argparse
-import io
 import os
 import statistics
+import sys
+from collections import defaultdict
+from functools import cache
+from itertools import cycle
 from pathlib import Path
 
-import cv2
-import numpy as np
-from PIL import Image
-
 import underprint as up
+from underprint.coding import envelope
 from underprint.pictures import load, psnr
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from benchmarks.resavers import resavers
 
-def resaves(file, qualities):
-    """Pillow keeps or subsamples the chroma in turn, and OpenCV does the other."""
-    full, halved = cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_420
-    pixels = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR)
-    for turn, quality in enumerate(qualities):
-        saved = io.BytesIO()
-        Image.open(io.BytesIO(file)).save(saved, "JPEG", quality=quality, subsampling=turn % 2 * 2)
-        yield saved.getvalue()
-        sampling = cv2.IMWRITE_JPEG_SAMPLING_FACTOR, full if turn % 2 else halved
-        yield cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality, *sampling])[1].data
+PASSWORD = "benchmark"
 
 
 def revealed(file):
     try:
-        return up.reveal(file, password="benchmark").data
+        return up.reveal(file, password=PASSWORD).data
     except up.NothingFound:
         return None
 
 
+def secrets_for(capacity, picture):
+    """Each one's name, its argument to `hide`, and how many re-saves it goes through."""
+    yield "40 bytes", {"data": os.urandom(40)}, 2
+    yield "a tenth", {"data": os.urandom(capacity // 10)}, 2
+    yield "all", {"data": os.urandom(capacity)}, 1
+    yield "a picture", {"image": picture}, 1
+
+
+def measure(pictures, qualities, programs):
+    """Lists of figures by label, and of (from the file, from the pixels) by secret and program."""
+    figures, outcomes = defaultdict(list), defaultdict(list)
+    names, turns = list(programs), cycle(qualities)
+    for number, cover in enumerate(pictures):
+        capacity = up.capacity(cover, survive_jpeg=min(qualities))
+        figures["capacity, bytes"].append(capacity)
+        for label, secret, times in secrets_for(capacity, pictures[(number + 1) % len(pictures)]):
+            carrier = up.hide(cover, **secret, password=PASSWORD, survive_jpeg=min(qualities))
+            file = carrier.encode("jpeg")
+            expected = secret.get("data") or revealed(file)
+            figures[f"cover with {label}, dB"].append(carrier.report["cover_psnr"])
+            if "image" in secret:
+                figures["secret picture, dB"].append(carrier.report["secret_psnr"])
+            assert psnr(carrier.rgb, load(file).rgb) == float("inf")
+            for at, name in enumerate(names):
+                copy = file
+                for each in [names[(at + number) % len(names)], name][-times:]:
+                    copy = programs[each](copy, next(turns))
+                copies = copy, programs[name](copy, None)
+                outcomes[name, label].append([revealed(each) == expected for each in copies])
+    return figures, outcomes
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, help="of 512×512 pictures")
-    parser.add_argument("--resaves", type=int, nargs="+", default=[75, 80, 87, 95])
+    parser.add_argument("folder", type=Path, help="of photos")
+    parser.add_argument("--resaves", type=int, nargs="+", default=[75, 78, 80, 85, 95])
+    parser.add_argument("--limit", type=int, help="use only the first so many")
     options = parser.parse_args()
-    pictures = [load(path) for path in sorted(options.folder.iterdir())]
-    settings = {"password": "benchmark", "survive_jpeg": min(options.resaves)}
+    pictures = [load(path) for path in sorted(options.folder.iterdir())[: options.limit]]
+    envelope.stretch = cache(envelope.stretch)  # every copy of a carrier has the same key
+    with resavers() as programs:
+        figures, outcomes = measure(pictures, options.resaves, programs)
 
-    figures, exact, full_size = {}, {"4 KB": [], "picture": []}, 0
-    for cover, secret in zip(pictures, pictures[1:] + pictures[:1], strict=True):
-        data = os.urandom(4096)
-        with_data = up.hide(cover, data=data, **settings).encode("jpeg")
-        with_picture = up.hide(cover, image=secret, **settings).encode("jpeg")
-        picture = up.reveal(with_picture, password="benchmark")
-        exact["4 KB"] += [revealed(file) == data for file in resaves(with_data, options.resaves)]
-        exact["picture"] += [
-            revealed(file) == picture.data for file in resaves(with_picture, options.resaves)
-        ]
-        full_size += picture.pixels.shape[:2] == secret.colour.shape[:2]
-        shown = picture.picture.to_pil().resize(secret.to_pil().size, Image.Resampling.LANCZOS)
-        for label, value in {
-            "capacity, bytes": up.capacity(cover, survive_jpeg=settings["survive_jpeg"]),
-            "cover with 4 KB, dB": psnr(cover.rgb, load(with_data).rgb),
-            "cover with a picture, dB": psnr(cover.rgb, load(with_picture).rgb),
-            "secret picture, dB": psnr(secret.rgb, load(shown).rgb),
-        }.items():
-            figures.setdefault(label, []).append(value)
-
-    for label, results in exact.items():
-        print(f"{label}: unchanged after {sum(results)} of {len(results)} re-saves")
-    print(f"{full_size} of {len(pictures)} secret pictures are full size")
-    print(f"{'':26}{'least':>10}{'mean':>10}{'most':>10}")
+    print(f"Revealed of {len(pictures)}, from the file and from its pixels:")
+    for (name, label), pairs in sorted(outcomes.items()):
+        print(f"{name:28}{label:12}", *map(sum, zip(*pairs, strict=True)))
+    print(f"{'':28}{'least':>10}{'mean':>10}{'most':>10}")
     for label, values in figures.items():
-        print(f"{label:26}{min(values):10.1f}{statistics.mean(values):10.1f}{max(values):10.1f}")
-    print("secret pictures under 29 dB:", sum(v < 29 for v in figures["secret picture, dB"]))
+        print(f"{label:28}{min(values):10.1f}{statistics.mean(values):10.1f}{max(values):10.1f}")
 
 
 if __name__ == "__main__":

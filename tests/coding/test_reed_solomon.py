@@ -1,8 +1,29 @@
+from functools import cache
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from underprint.coding.reed_solomon import correct, parity_of, parity_size
+from underprint.coding.reed_solomon import correct, parity_size
+
+
+@cache
+def remainders():
+    """(32, 700): minus the remainder of each data symbol's power of x by the generator."""
+    generator = np.ones(1, np.int64)
+    for exponent in range(32):
+        generator = np.convolve(generator, [-pow(6, exponent, 733), 1]) % 733
+    columns = [generator[:-1]]
+    while len(columns) < 700:
+        columns.append((np.append(0, columns[-1]) - columns[-1][-1] * generator)[:-1] % 733)
+    return np.column_stack(columns)
+
+
+def parity_of(data, size):
+    words = size // 224
+    digits = np.pad(data, (0, 4200 * words - len(data))).reshape(700, words, 6)
+    checks = remainders() @ (digits @ 3 ** np.arange(6)[::-1]) % 733
+    return (checks[..., None] // 3 ** np.arange(7)[::-1] % 3).astype(np.uint8).ravel()
 
 
 def protected(total, random):

@@ -1,9 +1,10 @@
-"""Carriers made by the first release must always open, here and by the published format alone."""
+"""Carriers made by any release must always open, here and by the published format alone."""
 
 import contextlib
 import hashlib
 import hmac
 import io
+import math
 import struct
 import zlib
 from pathlib import Path
@@ -25,6 +26,7 @@ from underprint.pictures import jpeg, psnr
 FROZEN = Path(__file__).parent / "frozen"  # covers from scikit-image's "chelsea", CC0
 PASSWORD = "fróst"
 TEXT = b"Frozen in format 1. " * 9
+TEXT_2 = b"Frozen in format 2. " * 9
 FILE = hashlib.shake_128(b"frozen").digest(1000)
 
 
@@ -73,6 +75,16 @@ def test_the_longest_blocks_are_ranked_as_published():
 )
 def test_text_in_each_kind_of_carrier(name):
     assert up.reveal(FROZEN / name, password=PASSWORD).data == TEXT
+
+
+@pytest.mark.parametrize("name", ["lattice-2.jpg", "lattice-2-resaved.png", "lattice-2-part.jpg"])
+def test_text_on_the_second_lattice(name):
+    assert up.reveal(FROZEN / name, password=PASSWORD).data == TEXT_2
+
+
+def test_a_lattice_of_two_words():
+    data = up.reveal(FROZEN / "lattice-2-words.jpg", password=PASSWORD).data
+    assert data == hashlib.shake_128(b"frozen").digest(12_000)
 
 
 # A reader written from the format page.
@@ -195,6 +207,41 @@ def test_the_page_on_coefficients():
 
 
 def test_the_page_on_the_lattice():
+    file = jpeg.read((FROZEN / "lattice-2.jpg").read_bytes())
+    luma = file.plane(0)[: file.frame.height // 8, : file.frame.width // 8] * file.steps[0]
+    luma = luma.reshape(-1, 64).tolist()
+    blocks, quality, margin, extent, degree = len(luma), 75, 3, 15, 16
+    places, standard = (5, 2, 4, 1, 8, 3, 7, 9, 12, 6), (10, 12, 12, 11, 13, 14, 14, 14, 16, 16)
+    stride = next(t for t in range(618034 * blocks // 10**6, blocks) if math.gcd(t, blocks) == 1)
+    rows = [luma[r * stride % blocks] for r in range(blocks)]
+
+    def cells(place, entry, stretch, extra):
+        step = max(6, math.ceil(stretch * ((entry * (200 - 2 * quality) + 50) // 100))) + extra
+        return [round(row[place] / step) for row in rows]
+
+    start = 24 * (22 * (6 * (quality - 20) + margin) + extent)
+    named = np.unpackbits(np.uint8(words(bytes(32), b"pilot signs", "B", start + 24)[start:])) + 1
+    pilot = np.array(cells(5, 10, 2, 9)[:192]) % 3
+    assert np.count_nonzero(pilot) >= 96
+    assert np.array_equal(pilot[pilot > 0], named[pilot > 0])
+
+    bands = np.array([cells(*band, 1.5, 2) for band in zip(places, standard, strict=True)])
+    run = bands.ravel()[192:] % 3
+    assert len(run) <= 65536  # one word
+    checks = 4 * (len(run) // (4 + degree))
+    size = checks * degree // 4
+    parity, body = run[:checks], run[checks : checks + size]
+    layers = (words(bytes(32), b"layer %d" % k, "Q", size) for k in range(4))
+    members = [i for layer in layers for i in sorted(range(size), key=layer.__getitem__)]
+    signs = 1 - 2 * (np.array(words(bytes(32), b"signs", "B", 4 * size)) % 2)
+    sums = np.cumsum(signs * body[members])[degree - 1 :: degree] % 3
+    is_written = bands.any(axis=0)[np.arange(192, 192 + checks) % blocks]
+    assert is_written.mean() > 0.9
+    assert np.array_equal(parity[is_written], sums[is_written])
+    assert text_in(body) == TEXT_2
+
+
+def test_the_page_on_the_first_lattice():
     file = jpeg.read((FROZEN / "resaved.jpg").read_bytes())
     luma = file.plane(0)[: file.frame.height // 8, : file.frame.width // 8] * file.steps[0]
     luma = luma.reshape(-1, 64).tolist()

@@ -14,7 +14,6 @@ from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
 
 import underprint as up
-from underprint.hiding.jpeg.lattice import QUALITIES, Lattice
 from underprint.pictures import jpeg, load, psnr
 
 DATA = hashlib.shake_128(b"jpeg").digest(4096)
@@ -74,7 +73,8 @@ def test_only_the_allowed_metadata_stays(cat, options):
     before, after = load(cover), load(file)
     assert psnr(before.colour, after.colour) > 45
     assert after.metadata.dpi == before.metadata.dpi
-    assert (after.metadata.author, after.metadata.profile) == ("Ann", profile)
+    assert after.metadata.author == "Ann"
+    assert after.metadata.profile == (profile if options is IN_PLACE else None)  # sRGB either way
     orientation = Image.open(io.BytesIO(file)).getexif().get(Tag.Orientation)
     assert orientation == (6 if options is IN_PLACE else None)
 
@@ -112,18 +112,6 @@ def test_coefficients_need_their_file(cat):
     assert revealed(carrier) == b"hello"
 
 
-def test_every_cell_has_room_for_every_finer_step():
-    for quality in QUALITIES[::8]:
-        lattice, cells = Lattice(quality, 23), np.arange(-9, 10)[:, None]
-        low, high = lattice.safe_range(cells)
-        assert (np.ceil(low + 1) <= np.floor(high - 1)).all()
-        for finer in range(quality, 101):
-            table = jpeg.read(saved(np.zeros((8, 8), np.uint8), quality=finer)).steps[0]
-            steps = table[lattice.bands]
-            for values in low + 0.01, high - 0.01:
-                assert (lattice.cells(steps * np.rint(values / steps)) == cells).all()
-
-
 def test_a_secret_survives_every_quality_above(astronaut, stretched):
     carrier = up.hide(astronaut[256:, 256:], data=DATA[:3000], password="pw", survive_jpeg=75)
     file = carrier.encode("jpeg")
@@ -139,14 +127,29 @@ def test_a_secret_survives_every_quality_above(astronaut, stretched):
 
 
 @pytest.mark.parametrize("quality", [50, 75])
-@pytest.mark.parametrize("colours", [[0], [255], [0, 255], [(0, 0, 255), (255, 255, 0)]], ids=str)
-def test_clipped_covers_survive(colours, quality):
-    choices = np.random.default_rng(0).integers(len(colours), size=(40, 40))
-    cover = np.array(colours, np.uint8)[choices.repeat(5, 0).repeat(5, 1)]
+@pytest.mark.parametrize("level", [0, 255])
+def test_clipped_covers_survive(level, quality):
+    cover = np.full((200, 200), level, np.uint8)
     carrier = up.hide(cover, data=DATA[:300], password="pw", survive_jpeg=quality)
     assert carrier.report["cover_psnr"] > 35
+    assert_survives(carrier, DATA[:300], quality)
+
+
+@pytest.mark.parametrize(("quality", "size"), [(50, 120), (75, 300)])
+@pytest.mark.parametrize("colours", [[0, 255], [(0, 0, 255), (255, 255, 0)]], ids=str)
+def test_covers_that_clip_at_every_edge_survive_and_say_when_it_shows(colours, quality, size):
+    choices = np.random.default_rng(0).integers(len(colours), size=(40, 40))
+    cover = np.array(colours, np.uint8)[choices.repeat(5, 0).repeat(5, 1)]
+    carrier = up.hide(cover, data=DATA[:size], password="pw", survive_jpeg=quality)
+    assert carrier.report["cover_psnr"] > 30
+    assert ("may show" in "".join(carrier.notes)) == (carrier.report["cover_psnr"] < 33)
+    assert_survives(carrier, DATA[:size], quality)
+
+
+def assert_survives(carrier, data, quality):
     for resave in quality, quality + 4, 95:
-        assert revealed(saved(carrier.pixels, quality=resave)) == DATA[:300]
+        file = saved(carrier.pixels, quality=resave)
+        assert revealed(file) == revealed(load(file).pixels) == data
 
 
 def test_a_full_size_picture_survives(astronaut, coffee):
@@ -164,14 +167,6 @@ def test_small_damage_is_corrected_and_great_damage_named(cat):
     pixels[:40] = 255
     with pytest.raises(up.NothingFound, match="quality 75"):
         revealed(saved(pixels))
-
-
-def test_an_old_secret_is_never_revealed_in_place_of_a_new_one(cat):
-    used = hidden(cat, DATA, **RESAVABLE)
-    assert revealed(hidden(used, b"new", survive_jpeg=90)) == b"new"
-    for format in "png", "jpeg":
-        with pytest.raises(up.InputError, match="already holds"):
-            up.hide(used, data=b"new", password="pw", format=format)
 
 
 @pytest.mark.parametrize(

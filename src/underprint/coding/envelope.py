@@ -30,6 +30,7 @@ class Keyring:
     """One job's password, stretched once for each salt that it meets."""
 
     def __init__(self, password: str | None) -> None:
+        self.has_password = password is not None
         self._password = _NO_PASSWORD if password is None else password
         self._keys: dict[bytes, Future[bytes]] = {}
 

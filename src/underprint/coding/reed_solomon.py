@@ -1,10 +1,8 @@
-"""Error correction for a run of trits: interleaved Reed-Solomon codes over GF(733).
+"""The decoder of format 1's lattice: interleaved Reed-Solomon codes over GF(733).
 
 Six trits make a symbol, and a parity symbol takes seven. Each word has 700 symbols and 32 of
 parity, and corrects any 16. Neighbouring symbols go to different words, which spreads a burst.
 """
-
-from functools import cache
 
 import numpy as np
 
@@ -23,14 +21,8 @@ def parity_size(total: int) -> int:
     return parity * -(-total // (_DATA * _DATA_TRITS + parity))
 
 
-def parity_of(data: Trits, size: int) -> Trits:
-    """The `size` trits that protect `data`."""
-    symbols = _symbols(data, _DATA, size // (_CHECKS * _CHECK_TRITS), _DATA_TRITS)
-    return _trits(_product(_encoder(), symbols), _CHECK_TRITS)
-
-
 def correct(data: Trits, parity: Trits) -> Trits | None:
-    """The data that `parity_of` was given, or None if there are too many errors."""
+    """The data as they were written, or None if there are too many errors."""
     count = len(parity) // (_CHECKS * _CHECK_TRITS)
     checks = _symbols(parity, _CHECKS, count, _CHECK_TRITS)
     words = np.vstack([checks, _symbols(data, _DATA, count, _DATA_TRITS)])
@@ -61,18 +53,6 @@ def _powers(exponents: Indices) -> Indices:
 def _product(a: Indices, b: Indices) -> Indices:
     # Floats are exact at this size, and have the fast routine.
     return (a.astype(np.float64) @ b.astype(np.float64)).astype(np.int64) % _PRIME
-
-
-@cache
-def _encoder() -> Indices:
-    """(checks, data): minus the remainder of each data symbol's power of x by the generator."""
-    generator = np.ones(1, np.int64)
-    for root in _POWERS[:_CHECKS]:
-        generator = np.convolve(generator, [-root, 1]) % _PRIME
-    columns = [generator[:-1]]
-    while len(columns) < _DATA:
-        columns.append((np.append(0, columns[-1]) - columns[-1][-1] * generator)[:-1] % _PRIME)
-    return np.column_stack(columns)
 
 
 def _errors(syndromes: Indices) -> Indices | None:

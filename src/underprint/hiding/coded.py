@@ -1,15 +1,20 @@
 """The default method: compress, encrypt, and embed by ±1 changes where they show least."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from underprint.arrays import Flags, Floats, Pixels, Trits
 from underprint.coding import envelope, payload
 from underprint.coding.distortion import census, optimum
 from underprint.coding.envelope import Keyring
-from underprint.errors import InputError, NothingFound, UnderprintError
+from underprint.errors import NothingFound, UnderprintError
 from underprint.hiding.costs import even_costs, hill_levels, tempered_costs
+from underprint.hiding.jpeg.demodulation import Received
+from underprint.hiding.jpeg.lattice import find_lattice
+from underprint.hiding.jpeg.lattice_1 import find_lattice_1
 from underprint.hiding.jpeg.run import Run
-from underprint.hiding.jpeg.sheet import Spectrum
+from underprint.hiding.jpeg.spectrum import Spectrum
 from underprint.hiding.method import Secret
 from underprint.hiding.packing import check_room, file_capacity, pack, unpack
 from underprint.pictures import Guard, Picture, jpeg, psnr
@@ -27,18 +32,17 @@ class Coded:
     exact = True
 
     def capacity(self, cover: Picture) -> int:
-        costs = even_costs(_visible(cover, cover.colour))
+        costs = even_costs(visible(cover, cover.colour))
         return file_capacity(payload.room(costs.table, census(costs.classes)))
 
     def hide(self, cover: Picture, secret: Secret, password: str | None) -> Picture:
-        check_unused(Spectrum(cover))
-        samples, keyring = _visible(cover, cover.colour).copy(), Keyring(password)
+        samples, keyring = visible(cover, cover.colour).copy(), Keyring(password)
         costs = even_costs(samples)
         counts = census(costs.classes)
         check_room(room := payload.room(costs.table, counts))
         packed = pack(secret, room, _picture_sizes(costs.table, counts))
         sealed = payload.Payload(packed.content, keyring)
-        costs = tempered_costs(costs, _visible(cover, hill_levels(cover.colour)), sealed.bits)
+        costs = tempered_costs(costs, visible(cover, hill_levels(cover.colour)), sealed.bits)
         sealed.conceal(samples, costs)
         del costs
 
@@ -52,7 +56,7 @@ class Coded:
         carrier = cover.with_colour(
             colour, guard=Guard(lossless=True), notes=packed.notes, report=report
         )
-        check_read_back(_read_samples(carrier, keyring), packed.content)
+        check_read_back(open_samples(carrier, keyring), packed.content)
         return carrier
 
     def reveal(self, carrier: Picture, password: str | None) -> Secret:
@@ -70,44 +74,59 @@ class Coded:
         )
 
 
+class LatticeBody(NamedTuple):
+    quality: int | None
+    """That the picture was made to survive, or None if it has no pilot."""
+    trits: Trits | None
+    """Corrected, or None if there are none or the damage is too great."""
+
+
 def open_carrier(carrier: Picture, keyring: Keyring) -> bytes | None:
     """An envelope's content. Only the kinds of carrier that this can be are tried."""
     file = jpeg.of(carrier)
-    spectrum = Spectrum(carrier, file)
-    if lattice := spectrum.lattice():
-        if (body := spectrum.body(lattice)) is None:
-            raise NothingFound(
-                f"nothing found: it was made to survive a JPEG file of quality {lattice.quality}, "
-                "but was edited, converted or saved again; use the file as it arrived"
-            )
-        return payload.recover(body, keyring)
+    body = lattice_body(Spectrum(carrier, file))
+    if body.trits is not None:
+        return payload.recover(body.trits, keyring)
+    # Any other carrier may spell a pilot by chance.
     if file:
-        return Run(file).recover(keyring)
-    return _read_samples(carrier, keyring) or _read_grain(carrier, keyring)
-
-
-def check_unused(cover: Spectrum) -> None:
-    """Refuse a cover whose old secret would outlast gentle changes, and be revealed instead."""
-    if cover.lattice():
-        raise InputError(
-            "this cover already holds a secret that survives JPEG; hide in the original picture"
+        content = Run(file).recover(keyring)
+    else:
+        content = open_samples(carrier, keyring) or open_grain(carrier, keyring)
+    if content is None and body.quality:
+        raise NothingFound(
+            "nothing found: this picture held a secret made to survive saving at JPEG quality "
+            f"{body.quality}, but it was edited, or saved at a lower quality or too many times; "
+            "ask for the original"
         )
+    return content
 
 
-def check_read_back(found: bytes | Trits | None, hidden: bytes | Trits | None) -> None:
-    if found is None or hidden is None or bytes(found) != bytes(hidden):
+def lattice_body(spectrum: Spectrum) -> LatticeBody:
+    """Of the present format, or else of the first."""
+    new = find_lattice(spectrum)
+    if new and (trits := Received(new, spectrum).body()) is not None:
+        return LatticeBody(new.quality, trits)
+    if old := find_lattice_1(spectrum):
+        return LatticeBody(old.quality, old.read_body(spectrum))
+    return LatticeBody(new.quality if new else None, None)
+
+
+def check_read_back(found: bytes | None, hidden: bytes) -> None:
+    if found != hidden:
         raise UnderprintError("the carrier did not read back; please report this fault")
 
 
-def _read_samples(carrier: Picture, keyring: Keyring) -> bytes | None:
-    return payload.recover(_visible(carrier, carrier.colour), keyring)
+def open_samples(carrier: Picture, keyring: Keyring) -> bytes | None:
+    return payload.recover(visible(carrier, carrier.colour), keyring)
 
 
-def _read_grain(carrier: Picture, keyring: Keyring) -> bytes | None:
-    return None if carrier.is_grey else envelope.unseal_padded(read_grain(carrier), keyring)
+def open_grain(carrier: Picture, keyring: Keyring) -> bytes | None:
+    if carrier.is_grey or not keyring.has_password:  # no grain is written without one
+        return None
+    return envelope.unseal_padded(read_grain(carrier), keyring)
 
 
-def _visible(picture: Picture, values: Pixels) -> Pixels:
+def visible(picture: Picture, values: Pixels) -> Pixels:
     """H×W×C -> a flat run, without the fully transparent pixels, whose colour editors discard."""
     shown = _shown_samples(picture)
     return values.ravel() if shown is None else values.ravel()[shown]

@@ -2,8 +2,7 @@
 
 from underprint.coding.envelope import PADDED_OVERHEAD, Keyring, seal_padded, unseal_padded
 from underprint.errors import InputError
-from underprint.hiding.coded import Coded, check_read_back, check_unused
-from underprint.hiding.jpeg.sheet import Spectrum
+from underprint.hiding.coded import Coded, check_read_back
 from underprint.hiding.method import Secret
 from underprint.hiding.packing import check_room, file_capacity, pack
 from underprint.pictures import Guard, Picture, psnr
@@ -31,7 +30,6 @@ class Grain(Coded):
         packed = pack(secret, room)
         painted = self._style.paint(cover)
         grainy = add_grain(painted, seal_padded(packed.content, keyring, size))
-        check_unused(Spectrum(grainy))
         check_read_back(unseal_padded(read_grain(grainy), keyring), packed.content)
         report = {
             "cover_psnr": psnr(painted.colour, grainy.colour),

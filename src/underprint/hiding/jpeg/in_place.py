@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from underprint.coding import envelope, payload
 from underprint.coding.envelope import Keyring
-from underprint.hiding.coded import Coded, check_read_back, check_unused
+from underprint.hiding.coded import Coded, check_read_back
 from underprint.hiding.jpeg.run import Run
-from underprint.hiding.jpeg.sheet import Spectrum
 from underprint.hiding.jpeg.uerd import TABLE, limited, most_bits, uerd_costs
 from underprint.hiding.method import Secret
 from underprint.hiding.packing import check_room, file_capacity, pack
@@ -23,7 +22,6 @@ class InPlace(Coded):
 
     def hide(self, cover: Picture, secret: Secret, password: str | None) -> Picture:
         file = _coefficients(cover)
-        check_unused(Spectrum(cover, file))
         run, keyring = Run(file), Keyring(password)
         check_room(room := _room(run), "too heavily compressed for a JPEG carrier")
         packed = pack(secret, room, (int(_USUAL_PICTURE_SHARE * room), room))

@@ -1,83 +1,148 @@
-"""Values of the luma's low frequencies that a JPEG re-save leaves readable.
+"""Where a carrier that survives a re-save keeps its trits, and the pilot that says so.
 
-A re-save moves a coefficient to the nearest multiple of its own step, and at a higher quality that
-step is no larger. So a multiple of the step at the lowest quality stays in its cell.
+A re-save moves a coefficient by up to half of its own step, and at a higher quality that step is
+no larger. So a multiple of a step at least as large stays in or near its cell, whose number modulo
+3 is a trit. The places run band by band: the pilot, the parity, and then the body.
 """
 
-from functools import cached_property
+import math
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from underprint.arrays import Floats, Indices, Pixels
-from underprint.pictures.jpeg.dct import BASIS
+from underprint.arrays import Floats, Indices, Trits
+from underprint.coding.keys import KEY_BYTES, keystream
+from underprint.coding.ldpc import Code
+from underprint.hiding.jpeg.spectrum import FEWEST_BLOCKS, QUALITIES, Spectrum, standard_steps
+from underprint.hiding.scatter import scattered
 
-QUALITIES = range(20, 101)
-# libjpeg's weights. With these, a pixel's sum is exact in a float32, on any machine.
-LUMA = np.array([19595, 38470, 7471], np.float32) / 65536
 
-# Places in zigzag order, by ascending step in the standard luminance table, and those steps.
-# The mean comes late: while it is free, a block can back away from white by any amount.
-BANDS = np.array([5, 1, 2, 4, 8, 3, 7, 9, 6, 12, 11, 10, 13, 18, 19, 0, 14, 17, 20, 16, 24, 22, 23])
-_STANDARD = np.array(
-    [10, 11, 12, 12, 13, 14, 14, 14, 16, 16, 17, 18, 19, 22, 22, 16, 24, 24, 24, 26, 29, 35, 37]
+class Margin(NamedTuple):
+    """A step is `stretch` times the re-save's, plus `extra`. `degree` is the code's."""
+
+    stretch: float
+    extra: int
+    degree: int
+
+
+# Places in zigzag order, by ascending step. The mean is left out: decoders disagree on it by most
+# of a step, and while it is free, a block can back away from white by any amount.
+BANDS = np.array(
+    [5, 2, 4, 1, 8, 3, 7, 9, 12, 6, 11, 10, 13, 18, 19, 14, 17, 20, 16, 24, 22, 23, 15, 25]
 )
-_LEAST_STEP = 3  # rounding the pixels hides a finer one
-_REACH = 400  # cells on each side of 0
-_LATTICE_EVIDENCE = 0.6
+MARGINS = (
+    *(Margin(1, 0, 44), Margin(1, 1, 24), Margin(1.25, 1, 18)),
+    *(Margin(1.5, 2, 16), Margin(2, 3, 10), Margin(2, 9, 8)),
+)
+# How many bands, and of how many blocks at most. A short secret leaves most of a large cover alone.
+EXTENTS = (
+    *((2, 2048 << doubling) for doubling in range(9)),
+    *((bands, None) for bands in (2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 20, 22, 24)),
+)
+
+_LEAST_STEP = 6  # a fast DCT and the rounding of pixels each move a value by about 1
+_PILOT_PLACES = 192
+_PILOT_SIGMAS = 6.5  # by chance, for any lattice, in under one picture of 10**6
 
 
-def block_pixels(colour: Pixels) -> Pixels:
-    """H×W×C -> (rows, columns, 8, 8, C): a view of the whole blocks."""
-    rows, columns = len(colour) // 8, colour.shape[1] // 8
-    whole = colour[: 8 * rows, : 8 * columns]
-    return whole.reshape(rows, 8, columns, 8, colour.shape[2]).swapaxes(1, 2)
-
-
-def band_values(blocks: Indices, bands: Indices) -> Floats:
-    """(blocks, 8, 8, C) -> (blocks, bands): the luma's coefficients, as an encoder finds them."""
-    samples = blocks.reshape(-1, blocks.shape[3]).astype(np.float32)
-    luma = samples if samples.shape[1] == 1 else np.floor(samples @ LUMA + 0.5)
-    return (luma.reshape(-1, 64) - 128) @ BASIS[bands].T
-
-
+@dataclass(frozen=True)
 class Lattice:
-    """The first `count` bands, cut into cells of whole numbers. Arrays end in an axis of bands."""
+    """For a picture of this many `blocks`. `margin` and `extent` number the items of the tables."""
 
-    def __init__(self, quality: int, count: int) -> None:
-        self.quality, self.bands = quality, BANDS[:count]
-        scale = 5000 // quality if quality < 50 else 200 - 2 * quality
-        self._coarsest = np.maximum((_STANDARD[:count] * scale + 50) // 100, 1)
-        self.steps = np.maximum(self._coarsest, _LEAST_STEP)
+    blocks: int
+    quality: int
+    margin: int
+    extent: int
 
-    def cells(self, values: Floats) -> Indices:
-        shifted = values + (self.steps // 2 + 0.5).astype(np.float32)
-        return np.floor(shifted / self.steps.astype(np.float32)).astype(np.int16)
+    @property
+    def bands(self) -> Indices:
+        return BANDS[: EXTENTS[self.extent][0]]
 
-    def safe_range(self, cells: Indices) -> tuple[Floats, Floats]:
-        """The ends of the values that every re-save leaves in each cell: at least 2 apart."""
-        at = cells + (_REACH + 2 * _REACH * np.arange(len(self.bands)))
-        low, high = self._safe_ranges
-        return low.take(at), high.take(at)
+    @property
+    def rows(self) -> int:
+        """How many of the blocks it takes."""
+        return min(self.blocks, EXTENTS[self.extent][1] or self.blocks)
 
-    def snapped(self, values: Floats) -> Floats:
-        """Undo the rounding of a re-saved file's pixels, if its steps can be made out."""
-        values, sample = values.copy(), values[:: len(values) // 4096 + 1]
-        for band, coarsest in enumerate(self._coarsest):
-            # Only a step just under the lattice's leaves values at the edge of a cell.
-            telling = sample[np.abs(sample[:, band]) > coarsest / 2, band]
-            for step in range(coarsest - 1, max(2, coarsest - 4), -1):
-                if np.cos(2 * np.pi / step * telling).sum() > _LATTICE_EVIDENCE * len(telling):
-                    values[:, band] = step * np.rint(values[:, band] / step)
-                    break
-        return values
+    @property
+    def steps(self) -> Floats:
+        return _steps(self.quality, MARGINS[self.margin], self.bands)
+
+    @property
+    def pilot_step(self) -> float:
+        return _pilot_step(self.quality)
+
+    @property
+    def file_steps(self) -> Floats:
+        """The carrier's own: the lattice's, for a band that lies on it in every block, and else 1.
+
+        A decoder with libjpeg's fast DCT misreads a step of 1 by up to 9%, and one of 6 by 2%.
+        """
+        steps = self.steps if self.rows == self.blocks else np.ones_like(self.steps)
+        # The pilot is rounded to the first band's, which has to leave it well inside its cell.
+        if 2 * steps[0] > self.pilot_step:
+            steps[0] = 1
+        return steps
 
     @cached_property
-    def _safe_ranges(self) -> tuple[Floats, Floats]:
-        first = np.outer(self.steps, np.arange(-_REACH, _REACH)) - self.steps[:, None] // 2
-        last = first + self.steps[:, None] - 1
-        low, high = first - 0.5, last + 0.5
-        for finer in range(2, self._coarsest.max() + 1):
-            step = np.minimum(finer, self._coarsest)[:, None]
-            low = np.maximum(low, first + -first % step - step / 2)
-            high = np.minimum(high, last - last % step + step / 2)
-        return low.astype(np.float32), high.astype(np.float32)
+    def code(self) -> Code:
+        places = self.rows * len(self.bands) - self.pilot.stop
+        return Code(places, MARGINS[self.margin].degree)
+
+    @property
+    def pilot(self) -> slice:
+        return slice(0, min(self.blocks, _PILOT_PLACES))
+
+    @property
+    def parity(self) -> slice:
+        return slice(self.pilot.stop, self.pilot.stop + self.code.parity_size)
+
+    @property
+    def data(self) -> slice:
+        return slice(self.parity.stop, self.parity.stop + self.code.data_size)
+
+    def pilot_trits(self) -> Trits:
+        """Each 1 or 2. A writer may put 0 in place of some."""
+        signs = _pilot_signs()[self.quality - QUALITIES.start, self.margin, self.extent]
+        return (signs[self.pilot] % 3).astype(np.uint8)
+
+    def place_steps(self) -> Floats:
+        """(bands, rows)."""
+        steps = self.steps.repeat(self.rows)
+        steps[self.pilot] = self.pilot_step
+        return steps.reshape(-1, self.rows)
+
+    def numbers(self) -> Indices:
+        """Each row's block."""
+        return scattered(self.blocks, self.rows)
+
+
+def find_lattice(spectrum: Spectrum) -> Lattice | None:
+    """The one that the pilot names, if there is a pilot."""
+    if spectrum.size < FEWEST_BLOCKS:
+        return None
+    values = spectrum.values(BANDS[:1], scattered(spectrum.size, _PILOT_PLACES)).T
+    steps = np.array([_pilot_step(quality) for quality in QUALITIES])
+    seen = (np.rint(values / steps[:, None]) + 1) % 3 - 1
+    sums = np.einsum("qmep,qp->qme", _pilot_signs()[..., : seen.shape[1]], seen)
+    scores = sums / np.sqrt(np.count_nonzero(seen, axis=1).clip(1))[:, None, None]
+    quality, margin, extent = map(int, np.unravel_index(scores.argmax(), scores.shape))
+    found = scores.max() >= _PILOT_SIGMAS
+    return Lattice(spectrum.size, QUALITIES[quality], margin, extent) if found else None
+
+
+def _steps(quality: int, margin: Margin, bands: Indices) -> Floats:
+    steps = np.ceil(margin.stretch * standard_steps(quality, bands))
+    return (np.maximum(steps, _LEAST_STEP) + margin.extra).astype(np.float32)
+
+
+def _pilot_step(quality: int) -> float:
+    return float(_steps(quality, MARGINS[-1], BANDS[:1])[0])
+
+
+@cache
+def _pilot_signs() -> Indices:
+    shape = len(QUALITIES), len(MARGINS), len(EXTENTS), _PILOT_PLACES
+    stream = keystream(bytes(KEY_BYTES), "pilot signs", math.prod(shape) // 8)
+    return 1 - 2 * np.unpackbits(np.frombuffer(stream, np.uint8)).view(np.int8).reshape(shape)

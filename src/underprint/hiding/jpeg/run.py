@@ -63,7 +63,7 @@ class Run:
 
     def recover(self, keyring: Keyring, span: int | None = None) -> bytes | None:
         """The content of the envelope that this password opens, in this span or in any."""
-        values = np.empty(0, np.int16)
+        values: Indices = np.empty(0, np.int16)
         for length in [span] if span else self.spans:
             if length > len(values):  # most secrets are in the shortest
                 values = self.values(self.size if len(values) else length)

@@ -5,12 +5,12 @@ modulation). It is added after the network, so it suits any model.
 """
 
 import hashlib
-import math
 
 import numpy as np
 
 from underprint.arrays import Indices, Pixels
 from underprint.hiding.picture.header import BITS, Header, seal
+from underprint.hiding.scatter import scattered
 
 CELL = 4
 STEP = 96  # in the sum of a cell's 48 samples: two grey levels
@@ -54,11 +54,7 @@ def _cells(carrier: Pixels) -> tuple[tuple[Indices, Indices], Indices]:
     rows, columns = (side // CELL for side in carrier.shape[:2])
     total = rows * columns
     copies = min(MAX_COPIES, total // BITS, max(3, total // (4 * BITS)))
-    # Steps near the golden ratio scatter each bit's copies evenly.
-    stride = total * 618_034 // 1_000_000
-    while math.gcd(stride, total) != 1:
-        stride += 1
-    row, column = np.divmod(np.arange(copies * BITS, dtype=np.int64) * stride % total, columns)
+    row, column = np.divmod(scattered(total, copies * BITS), columns)
     within = np.arange(CELL)
     index = CELL * row[:, None, None] + within[:, None], CELL * column[:, None, None] + within
     stream = hashlib.shake_128(b"underprint learned header").digest(len(row))
