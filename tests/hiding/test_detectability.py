@@ -10,33 +10,72 @@ import underprint as up
 from underprint.hiding import hiding_method
 from underprint.hiding.detectability import detectability
 
+pytestmark = pytest.mark.usefixtures("stretched")
+
 
 def told(cover, size=50, **options):
     data = np.random.default_rng(0).bytes(size)
-    return up.hide(cover, data=data, **{"password": None, **options}).report["detectability"]
+    return up.hide(cover, data=data, **{"password": "pw", **options}).report["detectability"]
+
+
+@pytest.fixture(scope="module")
+def photo(coffee):
+    """Shrunk, which leaves no trace of any earlier compression."""
+    return np.asarray(Image.fromarray(coffee[:, :400]).resize((160, 160), Image.Resampling.LANCZOS))
 
 
 @pytest.mark.parametrize(("size", "words"), [(50, "hard"), (1500, "may be"), (9000, "easy")])
-def test_the_words_follow_the_rate(cat, size, words):
-    assert told(cat[:160, :160], size).startswith(words)
+def test_the_words_follow_the_rate(photo, size, words):
+    assert told(photo, size).startswith(words)
 
 
 def test_a_predictable_cover_is_never_called_hard(cat):
-    Image.fromarray(cat[:160, :160]).save(file := io.BytesIO(), "JPEG")
     drawing = np.kron(cat[:16, :16], np.ones((10, 10, 1), np.uint8))
-    assert told(file.getvalue()) == "may be detected: the cover came from JPEG"
+    palette = Image.fromarray(cat[:160, :160]).quantize(256).convert("RGB")
+    assert told(palette) == "may be detected: the cover has few colours"
     assert told(drawing) == "may be detected: much of the cover is flat"
 
 
-def test_a_rate_that_is_safe_in_a_small_cover_is_not_in_a_large_one(cat):
-    small, large = up.Picture(cat), up.Picture(np.tile(cat, (4, 4, 1)))
+@pytest.mark.parametrize(
+    ("mode", "options"),
+    [
+        ("RGB", {"format": "JPEG", "quality": 60}),
+        ("RGB", {"format": "JPEG", "quality": 100, "subsampling": 0}),
+        ("L", {"format": "JPEG", "quality": 95}),
+        ("RGB", {"format": "WEBP", "quality": 80}),
+    ],
+    ids=str,
+)
+def test_a_lossy_history_is_found_in_the_pixels(photo, mode, options):
+    Image.fromarray(photo).convert(mode).save(file := io.BytesIO(), **options)
+    image = Image.open(file)
+    image.save(png := io.BytesIO(), "PNG")
+    turned = np.rot90(np.asarray(image)[3:, 5:])
+    words = {told(cover) for cover in (file.getvalue(), image, png.getvalue(), turned)}
+    assert words == {"may be detected: the cover was once a JPEG or the like"}
+
+
+def test_a_lossless_cover_gets_the_same_words_in_any_form(photo):
+    Image.fromarray(photo).save(file := io.BytesIO(), "WEBP", lossless=True)
+    words = {told(cover) for cover in (file.getvalue(), Image.open(file), photo)}
+    assert words == {"hard to detect without the cover"}
+
+
+@pytest.mark.parametrize("format", ["png", "jpeg"])
+def test_what_anyone_can_reveal_is_easy_to_detect(photo, format):
+    words = told(photo, password=None, format=format)
+    assert words == "easy to detect: with no password, anyone can reveal it"
+
+
+def test_a_rate_that_is_safe_in_a_small_cover_is_not_in_a_large_one(photo):
+    small, large = up.Picture(photo), up.Picture(np.tile(photo[:157, :157], (10, 10, 1)))
     carrier, coded = replace(small, report={"bits_per_sample": 0.019}), hiding_method("coded")
-    assert detectability(coded, small, carrier).startswith("hard")
-    assert detectability(coded, large, carrier).startswith("may be")
+    assert detectability(coded, small, carrier, has_password=True).startswith("hard")
+    assert detectability(coded, large, carrier, has_password=True).endswith("at this rate")
 
 
 def test_other_carriers_have_their_own_words(cat, coffee):
-    assert "stylize" in told(cat[:64, :64], password="pw", style=coffee[:64, :64])
+    assert "stylize" in told(cat[:64, :64], style=coffee[:64, :64])
     assert told(cat[:160, :160], format="jpeg").startswith("not tested")
     assert told(cat, 8, survive_jpeg=80).startswith("easy")
 

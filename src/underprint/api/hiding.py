@@ -57,7 +57,7 @@ def hide(
             about="secret",
         )
     carrier = hider.hide(picture, secret, password)
-    words = detectability(hider, picture, carrier)
+    words = detectability(hider, picture, carrier, has_password=password is not None)
     carrier = remade(picture, replace(carrier, report={**carrier.report, "detectability": words}))
     if secret.picture is None:
         return carrier

@@ -6,18 +6,21 @@ from underprint.hiding.coded import Coded
 from underprint.hiding.grain import Grain
 from underprint.hiding.jpeg.in_place import InPlace
 from underprint.hiding.method import HidingMethod
+from underprint.hiding.traces import has_palette, is_flat, was_compressed
 from underprint.pictures import Picture
-from underprint.pictures.decoders import SIGNATURE_BYTES, identify
 
 # Bits per sample of `coded`: up to the first, every detector tried was near chance, and at the
 # second `detect` ranked a carrier above a clean photo five times in six.
 _HARD_RATE, _EASY_RATE = 0.05, 0.4
 _MEASURED_SAMPLES = 3 * 512 * 512
-_LOSSY = ("JPEG", "AVIF", "HEIC", "WebP", "GIF")
 _EASY = "easy to detect"
 
 
-def detectability(method: HidingMethod, cover: Picture, carrier: Picture) -> str:
+def detectability(
+    method: HidingMethod, cover: Picture, carrier: Picture, *, has_password: bool
+) -> str:
+    if method.encrypts and not has_password:
+        return f"{_EASY}: with no password, anyone can reveal it"
     if isinstance(method, Grain):
         return "cannot be told from plain stylize"
     if isinstance(method, InPlace):
@@ -25,17 +28,14 @@ def detectability(method: HidingMethod, cover: Picture, carrier: Picture) -> str
     # The picture methods were all caught, and what survives JPEG has a pilot that anyone can read.
     if type(method) is not Coded or (rate := carrier.report["bits_per_sample"]) >= _EASY_RATE:
         return _EASY
-    # An analyst might work out the cover's exact samples.
-    if cover.source and (format := identify(cover.source[:SIGNATURE_BYTES])) in _LOSSY:
-        return f"may be detected: the cover came from {format}"
-    if _is_flat(cover):
+    # Only the pixels are asked, since they are all that an analyst has.
+    if is_flat(cover.colour):
         return "may be detected: much of the cover is flat"
+    if was_compressed(cover.colour):
+        return "may be detected: the cover was once a JPEG or the like"
+    if has_palette(cover.colour):
+        return "may be detected: the cover has few colours"
     # The square root law: a safe payload grows only with the root of the cover's size.
     if rate * math.sqrt(max(1, cover.colour.size / _MEASURED_SAMPLES)) > _HARD_RATE:
         return "may be detected at this rate"
     return "hard to detect without the cover"
-
-
-def _is_flat(cover: Picture) -> bool:
-    rows = cover.colour[:: max(1, len(cover.colour) // 64)]
-    return 2 * int((rows[:, 1:] == rows[:, :-1]).all(2).sum()) > rows[..., 0].size
