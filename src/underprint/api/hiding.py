@@ -1,17 +1,33 @@
 """hide, reveal and capacity."""
 
+import dataclasses
 import os
-from dataclasses import replace
 from pathlib import Path
 
 from underprint.api.arguments import as_bytes, check_credential
 from underprint.errors import InputError
 from underprint.hiding import DEFAULT_METHOD, HidingMethod, Secret, hiding_method
+from underprint.hiding.coded import Coded, lattice_body
 from underprint.hiding.detectability import detectability
 from underprint.hiding.jpeg.in_place import InPlace
 from underprint.hiding.jpeg.resavable import Resavable
-from underprint.pictures import Picture, PictureLike, check_format, load, means_jpeg, remade
+from underprint.hiding.jpeg.spectrum import Spectrum
+from underprint.hiding.presence import check_no_secret
+from underprint.hiding.resizing import shrunk, size_within
+from underprint.pictures import (
+    Metadata,
+    Picture,
+    PictureLike,
+    check_format,
+    jpeg,
+    load,
+    means_jpeg,
+    remade,
+)
 from underprint.styling import Style
+from underprint.threads import Pool
+
+_OR_REPLACE = "use the original picture, or overwrite the secret with --replace"
 
 
 def hide(
@@ -26,6 +42,8 @@ def hide(
     strength: float = 1.0,
     format: str = "png",
     survive_jpeg: int | None = None,
+    max_size: int | None = None,
+    replace: bool = False,
     weights: str | os.PathLike[str] | None = None,
 ) -> Picture:
     """Hide a picture (`image`), or else a file's bytes or a text (`data`), in `cover`.
@@ -36,6 +54,11 @@ def hide(
 
     With `format="jpeg"` the secret is in the JPEG file's coefficients, and not in the pixels alone.
     With `survive_jpeg`, it is in both, and outlasts a JPEG re-save at that quality or above.
+    `max_size` first shrinks the cover to that many pixels on its longer side, so that a messenger
+    need not.
+
+    A cover is refused if it holds a secret that shows without a password, or under this one.
+    `replace=True` overwrites that secret.
 
     With a painting as `style`, the result is the cover as `stylize` paints it at this `strength`,
     and the default method hides in its grain.
@@ -47,8 +70,8 @@ def hide(
             "a strength is that of a style; name a painting, or leave it out", about="strength"
         )
     styled = None if style is None else Style(load(style), strength)
-    picture = load(cover)
-    hider = hider_for(picture, format, survive_jpeg, method, weights, styled)
+    original = load(cover)
+    hider = hider_for(original, format, survive_jpeg, max_size, method, weights, styled)
     _check_password(hider, password)
     secret = _secret(image, data, name)
     if secret.picture is None and not hider.exact:
@@ -56,14 +79,24 @@ def hide(
             f"the {hider.name} method hides only pictures; use {DEFAULT_METHOD} for a file or text",
             about="secret",
         )
-    carrier = hider.hide(picture, secret, password)
+    # Looking for an old secret takes about as long as hiding the new one.
+    with Pool(1) as pool:
+        if not replace:
+            looked = pool.submit(check_no_secret, original, password, advice=_OR_REPLACE)
+        picture = shrunk(original, max_size)
+        carrier = hider.hide(picture, secret, password)
+    if replace:
+        _check_replaced(hider, carrier)
+    else:
+        looked.result()
     words = detectability(hider, picture, carrier, has_password=password is not None)
-    carrier = remade(picture, replace(carrier, report={**carrier.report, "detectability": words}))
+    report = {**carrier.report, "detectability": words}
+    carrier = remade(picture, dataclasses.replace(carrier, report=report))
     if secret.picture is None:
         return carrier
     losses = remade(secret.picture, secret.picture.with_colour(secret.picture.colour)).notes
     conversions = (f"hidden picture: {note}" for note in losses)
-    return replace(carrier, notes=(*carrier.notes, *conversions))
+    return dataclasses.replace(carrier, notes=(*carrier.notes, *conversions))
 
 
 def reveal(
@@ -88,17 +121,20 @@ def capacity(
     *,
     format: str = "png",
     survive_jpeg: int | None = None,
+    max_size: int | None = None,
     style: PictureLike | None = None,
 ) -> int:
     """The size in bytes of the largest file that `hide` is sure to fit, with these options."""
     picture, styled = load(cover), None if style is None else Style(load(style))
-    return hider_for(picture, format, survive_jpeg, DEFAULT_METHOD, None, styled).capacity(picture)
+    hider = hider_for(picture, format, survive_jpeg, max_size, DEFAULT_METHOD, None, styled)
+    return hider.capacity(shrunk(picture, max_size))
 
 
 def hider_for(
     cover: Picture,
     format: str,
     survive_jpeg: int | None,
+    max_size: int | None,
     method: str,
     weights: str | os.PathLike[str] | None,
     style: Style | None,
@@ -106,6 +142,8 @@ def hider_for(
     """The method that makes this kind of carrier, or a quick refusal."""
     hider = _method(method, weights, style)
     is_plain = method == DEFAULT_METHOD and style is None
+    width, height = size_within(cover, max_size)
+    outline = dataclasses.replace(cover, colour=cover.colour[:height, :width])
     if survive_jpeg is not None:
         if not is_plain:
             raise InputError(
@@ -113,11 +151,23 @@ def hider_for(
                 about="survive_jpeg",
             )
         hider = Resavable(survive_jpeg)
+        outline = dataclasses.replace(outline, metadata=Metadata())  # it will be in sRGB
     elif is_plain and means_jpeg(format):
         hider = InPlace()
     lossless = not (is_plain and means_jpeg(format))
-    check_format(cover if style is None else style.outline(cover), format, lossless=lossless)
+    check_format(outline if style is None else style.outline(outline), format, lossless=lossless)
     return hider
+
+
+def _check_replaced(hider: HidingMethod, carrier: Picture) -> None:
+    """A lattice outlasts gentle changes, and its secret would be revealed, not the new one."""
+    if not isinstance(hider, Coded) or isinstance(hider, Resavable):
+        return
+    if lattice_body(Spectrum(carrier, jpeg.of(carrier))).trits is not None:
+        raise InputError(
+            "this cover already holds a secret that survives JPEG, and only another of that kind "
+            "can replace it; hide in the original picture"
+        )
 
 
 def _method(

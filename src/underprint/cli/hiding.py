@@ -43,6 +43,12 @@ _survive_option = click.option(
     metavar="QUALITY",
     help="Outlast a JPEG re-save at this quality or above, but not a resize.",
 )
+_max_size_option = click.option(
+    "--max-size",
+    type=int,
+    metavar="PX",
+    help="First shrink the cover to this many pixels on its longer side.",
+)
 
 
 @click.command(short_help="Hide a picture, file or text in a picture.")
@@ -52,6 +58,7 @@ _survive_option = click.option(
 @click.option("--text", help="A text; comes back exact.")
 @out_option("A .png, .jpg, .webp, .tif or .bmp.")
 @_survive_option
+@_max_size_option
 @click.option(
     "--method",
     default=DEFAULT_METHOD,
@@ -61,6 +68,7 @@ _survive_option = click.option(
 )
 @_style_option
 @click.option("--strength", default=1.0, metavar="X", help="Of the style, from 0 to 1.")
+@click.option("--replace", is_flag=True, help="Overwrite a secret that the cover already holds.")
 @weights_option
 @password_file_option
 @no_password_option
@@ -73,9 +81,11 @@ def hide(
     text: str | None,
     out: str,
     survive_jpeg: int | None,
+    max_size: int | None,
     method: str,
     style: Path | None,
     strength: float,
+    replace: bool,
     weights: Path | None,
     password_file: Path | None,
     no_password: bool,
@@ -85,7 +95,7 @@ def hide(
     """Hide a picture, file or text in COVER.
 
     Send the result as a file: an app that resizes it destroys the secret, and so does one that
-    recompresses it, unless you use --survive-jpeg.
+    recompresses it, unless you use --survive-jpeg. With --max-size, a messenger need not resize it.
     """
     if [image, file, text].count(None) != 2:
         raise click.UsageError("give exactly one of --image, --file and --text")
@@ -102,7 +112,7 @@ def hide(
         format = check_picture_output(output, force=force, original=path)
         picture = load(path)
         styled = None if style is None else Style(load(style), strength)
-        hider_for(picture, format, survive_jpeg, method, weights, styled)
+        hider_for(picture, format, survive_jpeg, max_size, method, weights, styled)
         carrier = up.hide(
             picture,
             image=None if image is None else load(image),
@@ -114,6 +124,8 @@ def hide(
             strength=strength,
             format=format,
             survive_jpeg=survive_jpeg,
+            max_size=max_size,
+            replace=replace,
             weights=weights,
         )
         notes = save_picture(carrier, output, force=force)
@@ -179,12 +191,14 @@ def reveal(
     help="Of the carrier: png or jpeg.",
 )
 @_survive_option
+@_max_size_option
 @_style_option
 @json_option
 def capacity(
     covers: tuple[Path, ...],
     format: str,
     survive_jpeg: int | None,
+    max_size: int | None,
     style: Path | None,
     as_json: bool,
 ) -> int:
@@ -194,7 +208,9 @@ def capacity(
     """
 
     def job(path: Path) -> Outcome:
-        size = up.capacity(path, format=format, survive_jpeg=survive_jpeg, style=style)
+        size = up.capacity(
+            path, format=format, survive_jpeg=survive_jpeg, max_size=max_size, style=style
+        )
         return Outcome(f"{size} bytes", {"capacity": size})
 
     return Batch(covers).run(job, as_json=as_json)

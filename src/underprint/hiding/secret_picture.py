@@ -8,14 +8,14 @@ import struct
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 
 from underprint.arrays import Pixels
 from underprint.errors import InputError
 from underprint.hiding.exact import exact_colour, lossless_file
 from underprint.hiding.parts import open_part
 from underprint.hiding.planes import decode_planes, encode_planes, largest_scale
-from underprint.pictures import Metadata, Picture, load, png, psnr
+from underprint.hiding.resizing import resized
+from underprint.pictures import Metadata, Picture, png, psnr
 
 _HEADER = struct.Struct(">?II")  # whether the colour is planes; sizes of the swatch and the alpha
 # Once a picture has to shrink, it looks best with about this many bits for each pixel left.
@@ -55,7 +55,7 @@ def fit_picture(picture: Picture, budget: int, limit: int) -> FittedPicture:
         scale = min(scale * _SHRINK_AGAIN, affordable, largest_scale(picture.colour))
         if max(height, width) * scale < _MIN_LONG_SIDE:
             break
-        fitted = _resized(picture, max(1, int(width * scale)), max(1, int(height * scale)))
+        fitted = resized(picture, max(1, int(width * scale)), max(1, int(height * scale)))
     raise InputError(
         "the cover is too small to hold this picture; use a larger cover", about="secret"
     )
@@ -93,13 +93,7 @@ def _fidelity(original: Picture, data: bytes) -> float:
     height, width = original.colour.shape[:2]
     revealed = open_picture(data)
     if revealed.colour.shape != original.colour.shape:
-        revealed = _resized(revealed, width, height)
+        revealed = resized(revealed, width, height)
     if original.alpha is None or not original.alpha.any():
         return psnr(original.colour, revealed.colour)
     return psnr(original.colour[original.alpha > 0], revealed.colour[original.alpha > 0])
-
-
-def _resized(picture: Picture, width: int, height: int) -> Picture:
-    # Pillow weights the colour by alpha as it resizes, so hidden colour leaves no fringe.
-    image = picture.to_pil().resize((width, height), Image.Resampling.LANCZOS)
-    return load(image)
