@@ -54,6 +54,13 @@ def resample(pictures: Tensor, size: int, blur: Tensor | None = None, jitter: fl
     return weights() @ pictures @ weights().mT
 
 
+def gaussian(pictures: Tensor, deviation: float) -> Tensor:
+    """Blur squares, by a deviation in pixels."""
+    grid = torch.arange(pictures.shape[-1], device=pictures.device)
+    weights = (-0.5 * ((grid[:, None] - grid) / deviation).square()).clamp(min=-30).softmax(-1)
+    return weights @ pictures @ weights.T
+
+
 def turned(*batches: Tensor) -> list[Tensor]:
     """All under one random quarter turn or mirror image."""
     turns, mirrored = int(torch.randint(4, ())), bool(torch.randint(2, ()))
@@ -73,16 +80,21 @@ def jpeg(pictures: Tensor, quality: Tensor) -> Tensor:
     return mix_colours(torch.cat([luma, chroma], 1), YCBCR.inverse())
 
 
-def screen_channel(pictures: Tensor, pixels_per_chip: float) -> Tensor:
-    """Everyday edits and compression."""
+def repost_channel(pictures: Tensor) -> Tensor:
+    """Halving and JPEG, the hardest of the everyday edits. The size must be a multiple of 32."""
+    return jpeg(resample(pictures, pictures.shape[-1] // 2), uniform(pictures, 62, 88))
+
+
+def edit_channel(pictures: Tensor, pixels_per_chip: float) -> Tensor:
+    """The other everyday edits, and compression."""
     size = pictures.shape[-1]
-    blur = chance(pictures, 0.3) * uniform(pictures, 0.1, 0.4) * pixels_per_chip
+    blur = chance(pictures, 0.3) * uniform(pictures, 0.1, 0.36) * pixels_per_chip
     pictures = desaturate(resample(pictures, size, blur), chance(pictures, 0.25))
     gain = 1 + chance(pictures, 0.4) * uniform(pictures, -0.35, 0.35)
-    noise = chance(pictures, 0.25) * uniform(pictures, 0, 10 / 255) * torch.randn_like(pictures)
-    pictures = ((pictures - 0.5) * gain + 0.5 + noise).clamp(0, 1)
-    squeezed = jpeg(pictures, uniform(pictures, 20 + 75 / pixels_per_chip, 80))
-    return torch.lerp(pictures, squeezed, chance(pictures, 0.8))
+    noise = chance(pictures, 0.3) * uniform(pictures, 0, 10 / 255) * torch.randn_like(pictures)
+    rounding = (torch.rand_like(pictures) - 0.5) * (1.4 / 255)  # to 8 bits, twice
+    pictures = ((pictures - 0.5) * gain + 0.5 + noise + rounding).clamp(0, 1)
+    return torch.lerp(pictures, jpeg(pictures, uniform(pictures, 40, 92)), chance(pictures, 0.5))
 
 
 def print_channel(pictures: Tensor, pixels_per_chip: float, monochrome: float) -> Tensor:

@@ -75,18 +75,30 @@ def paper_channel(pictures: Tensor, ramp: float) -> Tensor:
 def print_and_screen_channel(
     pictures: Tensor, ramp: float, print_size: float, monochrome: float
 ) -> Tensor:
-    """The modem's channels, for a reader that has found the picture's edges to about 1%."""
+    """A print or everyday edits, for a reader that has found the picture's edges to about 1%."""
     size, edited = pictures.shape[-1], len(pictures) // 4
     pixels_per_chip = size / (CHIPS_PER_CM * print_size)
     received = distortions.print_channel(pictures[edited:], pixels_per_chip, monochrome)
     if edited:
         side = 16 * round(size * (1.5 + 1.25 * float(torch.rand(()))) / 16)
-        saved = distortions.screen_channel(resample(pictures[:edited], side), 2 * side / size)
+        saved = _screen_channel(resample(pictures[:edited], side), 2 * side / size)
         received = torch.cat([resample(saved, size), received])
     reach = ramp * (
         uniform(pictures, 0, 0.007) + chance(pictures, 0.2) * uniform(pictures, 0, 0.012)
     )
     return warp(torch.lerp(pictures, received, ramp), reach)
+
+
+def _screen_channel(pictures: Tensor, pixels_per_chip: float) -> Tensor:
+    """Everyday edits and compression."""
+    size = pictures.shape[-1]
+    blur = chance(pictures, 0.3) * uniform(pictures, 0.1, 0.4) * pixels_per_chip
+    pictures = distortions.desaturate(resample(pictures, size, blur), chance(pictures, 0.25))
+    gain = 1 + chance(pictures, 0.4) * uniform(pictures, -0.35, 0.35)
+    noise = chance(pictures, 0.25) * uniform(pictures, 0, 10 / 255) * torch.randn_like(pictures)
+    pictures = ((pictures - 0.5) * gain + 0.5 + noise).clamp(0, 1)
+    squeezed = distortions.jpeg(pictures, uniform(pictures, 20 + 75 / pixels_per_chip, 80))
+    return torch.lerp(pictures, squeezed, chance(pictures, 0.8))
 
 
 def _blur(pictures: Tensor) -> Tensor:

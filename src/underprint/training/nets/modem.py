@@ -4,6 +4,8 @@ Both are adaptive filters. A bank of band-pass filters is divided by its local e
 coarse context branch, which sees that energy and the local colour, sets the gain of each filter.
 """
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -35,13 +37,15 @@ class FilterBank(nn.Module):
 
     def forward(self, frame: Tensor) -> tuple[Tensor, Tensor]:
         kernels = self.kernels - self.kernels.mean((2, 3), keepdim=True)
-        kernels = torch.einsum("oaij,ac->ocij", kernels, self.opponent)
-        bands = F.conv2d(F.pad(frame, (2, 2, 2, 2), mode="replicate"), kernels, stride=2)
+        # Half precision is too coarse for a mark of under one level on the picture itself.
+        with torch.autocast(frame.device.type, enabled=False):
+            kernels = torch.einsum("oaij,ac->ocij", kernels, self.opponent)
+            bands = F.conv2d(F.pad(frame, (2, 2, 2, 2), mode="replicate"), kernels, stride=2)
         energy = F.avg_pool2d(bands * bands, 4, 2, 1)
         energy = F.conv2d(energy, self.pooling.softmax(1)[..., None, None]) + 0.01
         colour = F.avg_pool2d(frame, 4) * 4 - 2
         context = self.context(torch.cat([energy.log() * 0.5, colour], 1))
-        return bands * enlarge(energy.rsqrt()), context
+        return bands.to(energy.dtype) * enlarge(energy.rsqrt()), context
 
 
 class GatedLayer(nn.Module):
@@ -59,21 +63,26 @@ class GatedLayer(nn.Module):
 
 
 class Modulator(nn.Module):
-    """(frame, chips) -> an RGB residual with one pixel a chip, of no set scale."""
+    """(frame, chips, masking) -> a mark with one pixel a chip, in grey or in RGB, of no set scale.
 
-    def __init__(self, width: int, context: int, depth: int) -> None:
+    The residual is the mark times the masking, so an even mark is about evenly visible.
+    """
+
+    def __init__(self, width: int, context: int, depth: int, carrier: Sequence[float]) -> None:
         super().__init__()
         self.bank = FilterBank(width, context)
-        self.shaping = nn.Conv2d(1, width, 3, padding=1, bias=False)
+        self.allowance = nn.Conv2d(1, context, 4, 2, 1)
+        self.shaping = nn.Conv2d(1, width, 5, padding=2, bias=False)
         self.layers = nn.ModuleList(GatedLayer(width, context) for _ in range(depth))
-        self.head = nn.Conv2d(width, 3, 3, padding=1, bias=False)
-        self.carrier = nn.Conv2d(context, 3, 1)
+        self.head = nn.Conv2d(width, len(carrier), 3, padding=1, bias=False)
+        self.carrier = nn.Conv2d(context, len(carrier), 1)
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.carrier.weight)
-        self.carrier.bias = nn.Parameter(torch.tensor([1.1, 1.1, 0.7]))
+        self.carrier.bias = nn.Parameter(torch.tensor(carrier))
 
-    def forward(self, frame: Tensor, chips: Tensor) -> Tensor:
+    def forward(self, frame: Tensor, chips: Tensor, masking: Tensor) -> Tensor:
         bands, context = self.bank(frame)
+        context = F.relu(context + self.allowance(masking.log() - 0.6))
         features = 0.5 * bands + self.shaping(chips)
         for layer in self.layers:
             features = layer(features, context)

@@ -2,112 +2,155 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from underprint.stamping import visibility
+from underprint.stamping.modem.tile import PILOT_WAVES, TILE
 from underprint.training import distortions
 from underprint.training.data import Crops
-from underprint.training.distortions import chance, mix_colours, resample, turned, uniform
+from underprint.training.distortions import chance, gaussian, mix_colours, resample, turned, uniform
 from underprint.training.nets.modem import Demodulator, Modulator
 from underprint.training.tasks import Export, Task
 
-CHIPS = 32  # along a training crop
 PILOT_SHARE = 0.15
-SCREEN_SIZES = (48, 64, 64, 96, 128)  # pixels along a crop, as the screen's edits see it
-# CIELAB's change for one 8-bit level of R, G and B, near middle grey.
-LAB_SLOPES = torch.tensor([[0.083, 0.279, 0.028], [0.376, -0.576, 0.2], [0.133, 0.412, -0.545]])
+CHANNELS = ("repost", "edit", "colour-print", "mono-print")
 
 
 class ModemTask(Task):
+    """A crop has `crop` pixels as the eye is shown them, and a count of chips within `chips`.
+
+    `channels` gives each channel's share of the batches. Below a `knee` of the chips' variance
+    explained, the loss is linear in it; above, it is a logarithm, so that no place is given up.
+    `pilot` is the share of the loss that looks only at the pilot's band.
+    """
+
     def __init__(
         self,
-        printed_share: float,
-        monochrome_share: float,
-        psnr: float,
-        colour_error: float,
-        flat_cost: float,
-        colour_cost: float,
-        knee: float,
+        crop: int,
+        chips: tuple[int, int],
         span: tuple[float, float],
-        modulator: Mapping[str, int],
+        channels: Mapping[str, float],
+        budget: float,
+        knee: float,
+        modulator: Mapping[str, Any],
         demodulator: Mapping[str, int],
+        squared_error_cost: float = 0.0,
+        pilot: float = 0.0,
     ) -> None:
         super().__init__()
-        self.printed_share, self.monochrome_share = printed_share, monochrome_share
-        self.rms = 255 * 10 ** (-psnr / 20)
-        self.colour_error, self.flat_cost, self.colour_cost = colour_error, flat_cost, colour_cost
-        self.knee, self.span = knee, span
+        self.crop, self.chips, self.span = crop, chips, span
+        self.shares = {CHANNELS.index(name): share for name, share in channels.items()}
+        self.budget, self.knee, self.squared_error_cost = budget, knee, squared_error_cost
+        self.pilot = pilot
         self.modulator = Modulator(**modulator)
         self.demodulator = Demodulator(**demodulator)
 
     def draw(self, crops: Crops, rng: np.random.Generator, count: int) -> dict[str, Tensor]:
-        printed = rng.random() < self.printed_share
-        size = 2 * CHIPS if printed else int(rng.choice(SCREEN_SIZES))
+        pictures = crops.draw(rng, count, self.crop, self.span)
+        pixels = (255 * pictures).round().byte().permute(0, 2, 3, 1).contiguous().numpy()
+        side = 2 * rng.integers(self.chips[0] // 2, self.chips[1] // 2 + 1)
+        bits, pilot = rng.choice([-1, 1], shape := (count, 1, side, side)), rng.normal(size=shape)
+        chips = bits * math.sqrt(1 - PILOT_SHARE) + pilot * math.sqrt(PILOT_SHARE)
         return {
-            "pictures": crops.draw(rng, count, size, self.span),
-            "printed": torch.tensor(printed),
+            "pictures": pictures.contiguous(),
+            "masking": torch.from_numpy(np.stack([*map(visibility.masking, pixels)]))[:, None],
+            "chips": torch.from_numpy(chips).float(),
+            "channel": torch.tensor(rng.choice(list(self.shares), p=list(self.shares.values()))),
         }
 
     def forward(self, progress: float, **batch: Tensor) -> dict[str, Tensor]:
-        pictures = batch["pictures"].contiguous()
-        size = pictures.shape[-1]
-        frame = resample(pictures, 2 * CHIPS).clamp(0, 1)
-        bits = torch.randint_like(frame[:, :1, :CHIPS, :CHIPS], 2)
-        pilot = torch.randn_like(bits) * math.sqrt(PILOT_SHARE)
-        chips = (2 * bits - 1) * math.sqrt(1 - PILOT_SHARE) + pilot
+        pictures, masking, chips = batch["pictures"], batch["masking"], batch["chips"]
+        side = chips.shape[-1]
+        # Each crop is marked with its chips and with their negative, under the same edits. The
+        # picture is far louder than the mark, and so its share of the gradient's noise cancels.
+        chips, masking = torch.cat([chips, -chips]), _twice(masking)
+        with _in_full_precision(pictures):
+            frame = _twice(resample(pictures, 2 * side).clamp(0, 1))
+        mark = self.modulator(_channels_last(frame), chips, F.adaptive_avg_pool2d(masking, side))
 
-        residual = self.modulator(_channels_last(frame), chips).float().contiguous()
-        residual = resample(residual, 2 * CHIPS)
-        residual = residual / self._visibility(residual, frame)
-        # Some crops are partly unmarked, as under a mask, so that silence reads as no evidence.
-        marked = 1 - chance(bits, 0.08) * (torch.arange(CHIPS, device=bits.device) < CHIPS // 2)
-        strength = uniform(bits, -0.3, 0.25).exp() * marked.repeat_interleave(2, -1) / 255
-        stamped = (pictures + resample(residual * strength, size)).clamp(0, 1)
-
-        if batch["printed"]:
-            received = distortions.print_channel(stamped, size / CHIPS, self.monochrome_share)
-        else:
-            received = distortions.screen_channel(stamped, size / CHIPS)
-        # The reader's own resampling is a little soft, and its alignment a little off.
-        received = resample(received, 2 * CHIPS, uniform(bits, 0.2, 0.48), jitter=0.14)
+        with _in_full_precision(pictures):
+            residual = resample(mark.float().contiguous(), self.crop)
+            residual = residual * F.interpolate(masking, self.crop, mode="bilinear")
+            residual = residual * self.budget / self._visibility(residual, masking)
+            # Some crops are partly unmarked, as under a mask, so that silence reads as no evidence.
+            closed = torch.arange(self.crop, device=pictures.device) < self.crop // 2
+            strength = uniform(pictures, -0.4, 0.4).exp() * (1 - chance(pictures, 0.05) * closed)
+            seed, views = int(torch.randint(1 << 62, ())), []
+            for half in residual.chunk(2):
+                torch.manual_seed(seed)
+                stamped = (pictures + half * strength / 255).clamp(0, 1)
+                views.append(self._received(stamped, side, CHANNELS[batch["channel"]]))
         # The first look at a stamp is at any angle, so the two networks may share no direction.
-        received, chips = turned(received, chips)
-        estimate = self.demodulator(_channels_last(received)).float()
+        view, chips = turned(torch.cat(views), chips)
+        estimate = self.demodulator(_channels_last(view)).float()
         # Not cross-entropy on the bits, which would teach the modulator to drop the pilot.
-        explained = (chips.square() - (estimate - chips).square()).mean((1, 2, 3))
+        explained = _explained(estimate, chips)
+        # Left alone, the mark moves to the finest detail, where the reader's search is deaf.
+        pilot = _explained(_in_pilot_band(estimate), _in_pilot_band(chips))
+        merit = torch.lerp((explained / self.knee).asinh(), (pilot / self.knee).asinh(), self.pilot)
         return {
-            # Nearly a logarithm, because the worst picture decides.
-            "loss": -(explained / self.knee).asinh().mean(),
+            "loss": -merit.mean(),
             "explained": explained.mean(),
+            "pilot": pilot.mean(),
             "worst_quarter": explained.quantile(0.25),
             "psnr": 10 * (255**2 / residual.square().mean()).log10(),
         }
 
-    def _visibility(self, residual: Tensor, frame: Tensor) -> Tensor:
-        """How far a batch's residual (8-bit levels) is over budget: 1 is on it."""
-        luma = frame.mean(1, keepdim=True) * 255
-        detail = (luma - F.avg_pool2d(luma, 3, 1, 1, count_include_pad=False)).square()
-        flatness = 1 / (1 + F.avg_pool2d(detail, 5, 1, 2) / 4)
-        grey = residual.mean(1, keepdim=True)
-        power = grey.square() + self.colour_cost * (residual - grey).square().mean(1, keepdim=True)
-        energy = (power * (1 + self.flat_cost * flatness)).mean() / (1 + self.flat_cost * 0.4)
+    def _received(self, stamped: Tensor, side: int, channel: str) -> Tensor:
+        if channel == "repost":
+            seen = distortions.repost_channel(stamped)
+        elif channel == "edit":
+            seen = distortions.edit_channel(stamped, self.crop / side)
+        else:
+            seen = distortions.print_channel(
+                resample(stamped, 2 * side).clamp(0, 1), 2, monochrome=channel == "mono-print"
+            )
+        # The reader's own resampling is a little soft, and its alignment a little off.
+        return resample(seen, 2 * side, uniform(seen, 0.2, 0.48), jitter=0.14)
 
-        # FLIP's colour term: HyAB distance, with chroma fading in the dark, to the power 0.7.
-        lab = mix_colours(residual, LAB_SLOPES)
-        chroma = (lab[:, 1:2].square() + 0.6 * lab[:, 2:].square() + 1e-3).sqrt() * luma / 255
-        distance = ((lab[:, :1].abs() + chroma + 0.02) ** 0.7).mean() ** (1 / 0.7)
-        shares = torch.stack([energy.sqrt() / self.rms, distance / self.colour_error])
-        return shares.pow(4).mean().pow(1 / 4)
+    def _visibility(self, residual: Tensor, masking: Tensor) -> Tensor:
+        """`visibility.pooled` over the whole batch, for a residual in 8-bit levels."""
+        plain = residual.square().mean(1, keepdim=True)
+        if residual.shape[1] == 3:
+            residual = mix_colours(residual, torch.from_numpy(visibility.OPPONENT))
+        power = visibility.perceived_power(residual.split(1, 1), gaussian)
+        power = F.avg_pool2d(power + self.squared_error_cost * plain, visibility.CELL)
+        power = visibility.GAIN**2 * gaussian(power, visibility.SPREAD) / masking.square()
+        return (power + 1e-6).pow(visibility.NORM / 2).mean().pow(1 / visibility.NORM)
 
     def exports(self) -> dict[str, Export]:
         frame, chips = torch.rand(1, 3, 64, 96), torch.randn(1, 1, 32, 48)
+        inputs = {"frame": frame, "chips": chips, "masking": 1 + chips.abs()}
         return {
-            "modulator": Export(self.modulator, {"frame": frame, "chips": chips}),
+            "modulator": Export(self.modulator, inputs),
             "demodulator": Export(self.demodulator, {"frame": frame}),
         }
+
+
+def _explained(estimate: Tensor, chips: Tensor) -> Tensor:
+    """The share of the chips' variance that an estimate explains, for each pair of crops."""
+    gain = (estimate * (2 * chips - estimate)).unflatten(0, (2, -1)).mean((0, 2, 3, 4))
+    return gain / chips.square().mean()
+
+
+def _in_pilot_band(planes: Tensor) -> Tensor:
+    side, radii = planes.shape[-1], np.hypot(*PILOT_WAVES.T) / TILE
+    radius = torch.hypot(torch.fft.fftfreq(side)[:, None], torch.fft.rfftfreq(side))
+    band = (radius > radii.min() - 0.02) & (radius < radii.max() - 0.01)
+    return torch.fft.irfft2(torch.fft.rfft2(planes) * band.to(planes.device))
+
+
+def _twice(batch: Tensor) -> Tensor:
+    return torch.cat([batch, batch])
+
+
+def _in_full_precision(like: Tensor) -> torch.autocast:
+    return torch.autocast(like.device.type, enabled=False)
 
 
 def _channels_last(batch: Tensor) -> Tensor:
