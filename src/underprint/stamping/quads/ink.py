@@ -8,6 +8,7 @@ import numpy as np
 from underprint.arrays import Floats, Pixels
 
 _COARSE = 4  # the ground is estimated on every fourth pixel
+_BARE = 10  # the most ink that noise leaves on bare ground
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,12 @@ class Ink:
 
     levels: tuple[np.ndarray, ...]  # a pyramid of uint8 maps: 0 on the ground, 255 on black
     credence: Floats  # coarse, 0 to 1: whether the ground here looks like a page
+
+    @property
+    def bare_share(self) -> float:
+        """How much of the frame is bare ground that looks like a page."""
+        level = self.levels[1]
+        return float(np.mean((level < _BARE) * cv2.resize(self.credence, level.shape[::-1])))
 
     def credence_at(self, x: float, y: float) -> float:
         height, width = self.credence.shape
@@ -54,7 +61,7 @@ def _on_paper(rgb: np.ndarray, coarse: np.ndarray, reach: float) -> Ink:
 def _on_colour(rgb: np.ndarray, colour: np.ndarray, credence: float) -> Ink:
     distance = np.clip(2 * np.abs(np.arange(256)[:, None, None] - colour), 0, 255)
     ink = strongest_band(cv2.LUT(rgb, distance.astype(np.uint8)))
-    return Ink(_pyramid(ink), np.full((1, 1), credence))
+    return Ink(_pyramid(ink), np.full((1, 1), credence, np.float32))
 
 
 def _flat_colours(rgb: np.ndarray) -> list[np.ndarray]:

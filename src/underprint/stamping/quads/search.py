@@ -1,6 +1,7 @@
 """Propose, rank and refine quadrilaterals."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain, islice
 
 import cv2
@@ -18,6 +19,8 @@ _LEAST_FRAME = 32
 _SURE, _WORTH_REFINING = 0.8, 0.15  # scores
 _PICTURE = 0.3  # the score of what is worth a look although it is not among the likeliest
 _MOST_TRIES, _MOST_PLACES = 400, 128
+_PAGE, _ON_A_PAGE = 0.3, 0.45  # the share of bare ground, and a score
+_CLEAR, _FEW, _FEW_TRIES = 0.55, 4, 10  # where there is less: a score, and counts
 
 
 def _shrunk(rgb: Pixels) -> tuple[Pixels, int]:
@@ -73,21 +76,36 @@ class Survey:
         self._settled: list[list[Proposal]] = []
         self._unsettled: Iterator[list[Proposal]] = iter(())
         self._factor, self._tries = 1, 0
+        self._bare_share = 0.0
         if min(rgb.shape[:2]) >= _LEAST_FRAME:
             small, self._factor = _shrunk(rgb)
-            self._unsettled = _settle(find_blobs(ink_maps(small)))
+            inks = ink_maps(small)
+            self._bare_share = max(ink.bare_share for ink in inks)
+            self._unsettled = _settle(find_blobs(inks))
             self._tries = small.size // 60_000
+
+    @cached_property
+    def is_page(self) -> bool:
+        """Whether a rectangle lies on much bare ground. If not, only clear ones are offered."""
+        return self._bare_share > _PAGE and any(
+            proposal.score > _ON_A_PAGE for proposal in self._proposals(2 * _FEW_TRIES)
+        )
 
     def likeliest(self, limit: int) -> list[Floats]:
         """Guesses at one picture, the likeliest first."""
+        if not self.is_page:
+            clear = [p for p in self._proposals(_FEW_TRIES) if p.score > _CLEAR]
+            return [self._corners(best) for best in islice(in_order(clear), min(limit, _FEW))]
         found = self._proposals(max(2 * limit, self._tries))
         leaders = islice(in_order(found), 5)
         guesses = [guess for leader in leaders for guess in completions(leader)]
-        return [self._corners(best) for best in islice(in_order(found + guesses), limit)]
+        likely = [proposal for proposal in found + guesses if proposal.score > _WORTH_REFINING]
+        return [self._corners(best) for best in islice(in_order(likely), limit)]
 
     def every_picture(self) -> Iterator[Floats]:
         """Whatever looks much like a picture, however many there are."""
-        found = [p for p in self._proposals(_MOST_TRIES) if p.score > _PICTURE]
+        tries, least = (_MOST_TRIES, _PICTURE) if self.is_page else (_FEW_TRIES, _CLEAR)
+        found = [p for p in self._proposals(tries) if p.score > least]
         return map(self._corners, islice(in_order(found), _MOST_PLACES))
 
     def _proposals(self, tries: int) -> list[Proposal]:
