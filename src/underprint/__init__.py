@@ -10,7 +10,7 @@ from underprint.forks import delaying_forks as _delaying_forks
 if TYPE_CHECKING:
     from underprint.api.detection import detect
     from underprint.api.hiding import capacity, hide, reveal
-    from underprint.api.stamping import Scanner, read, read_all, stamp
+    from underprint.api.stamping import Scanner, read, read_all, stamp, stamp_capacity
     from underprint.api.stamping_pdf import stamp_pdf
     from underprint.api.styling import stylize
     from underprint.detection import Verdict
@@ -34,6 +34,7 @@ _HOMES = {
     "read_all": "api.stamping",
     "reveal": "api.hiding",
     "stamp": "api.stamping",
+    "stamp_capacity": "api.stamping",
     "stamp_pdf": "api.stamping_pdf",
     "stylize": "api.styling",
 }
@@ -55,6 +56,7 @@ __all__ = [
     "read_all",
     "reveal",
     "stamp",
+    "stamp_capacity",
     "stamp_pdf",
     "stylize",
 ]

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from underprint.api.stamping import read, stamp
 from underprint.errors import InputError, NothingFound
 from underprint.pictures import Picture, PictureLike, load
+from underprint.stamping import SMALLEST_PRINT
 from underprint.stamping.pdf.document import Document
 from underprint.stamping.pdf.page import Page
 from underprint.stamping.scene import appearance
@@ -38,7 +39,8 @@ def proof_sheet(picture: PictureLike | None = None) -> bytes:
             for side in row:
                 message = f"{side} cm{words}".ljust(length, ".")
                 square = ImageOps.fit(photo, (_dots(side),) * 2, Image.Resampling.LANCZOS)
-                stamped = stamp(square, message, medium="print", print_size=side)
+                # The smallest are there to show where a printer gives out.
+                stamped = stamp(square, message, print_size=max(side, SMALLEST_PRINT))
                 placed[message] = _place(page, stamped, left, top)
                 _write(page, left, top + side + 0.25, f"{side} cm, {length} bytes", 0.26)
                 left += side + GAP

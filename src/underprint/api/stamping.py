@@ -11,24 +11,25 @@ from underprint.api.arguments import as_bytes, check_credential
 from underprint.coding.stamp_seal import stamp_key
 from underprint.errors import InputError, NothingFound
 from underprint.pictures import Picture, PictureLike, check_policy, load, retouched
-from underprint.stamping import MEDIA, SMALLEST_PRINT, Reading, Stamp, stamp_method
-from underprint.stamping.collecting import collect
+from underprint.stamping import MEDIA, Reading, Stamp, stamp_method
+from underprint.stamping.collecting import gather
+from underprint.stamping.earlier import find_earlier
 from underprint.stamping.masks import usable_area
+from underprint.stamping.method import STRENGTHS
 from underprint.stamping.pdf import Source, as_pdf
 from underprint.stamping.registry import Readers, choose_method
 from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.stream import Stream
-from underprint.stamping.writing import write_on_subject, write_stamp
+from underprint.stamping.writing import settle_print_size, write_on_subject, write_stamp
 
 Folder = str | os.PathLike[str]
-STRENGTHS = (0.25, 4)
 
 
 def stamp(
     picture: PictureLike,
     message: str | bytes,
     *,
-    medium: str = "screen",
+    medium: str | None = None,
     key: str | None = None,
     mask: PictureLike | None = None,
     strength: float = 1.0,
@@ -37,35 +38,55 @@ def stamp(
     weights: Folder | None = None,
     metadata: str = "keep",
 ) -> Picture:
-    """Stamp a message of up to 32 bytes on a picture, for the medium "screen" or "print".
+    """Stamp a message of up to 128 bytes on a picture, for the medium "screen" or "print".
 
     Without a `key`, anyone can read it. `mask` is a picture that is white where the stamp may go,
-    or "subject" to spare the background. The strength is chosen for this picture and then
-    multiplied by `strength`. `print_size` is the print's short side in centimetres, if that will
-    be over 2. The method is "modem", or the one that `weights` are for. `metadata` is "keep" (all
+    or "subject" to spare most of the background. The strength is chosen for this picture and then
+    multiplied by `strength`. `print_size` is the print's short side in centimetres, and implies
+    "print". The method is "modem", or the one that `weights` are for. `metadata` is "keep" (all
     but positions, serial numbers and previews), "all" (but previews) or "none". The result, and
-    any file saved from it, has been read back; its `report` has the PSNR.
+    any file saved from it, has been read back; its `report` says how visible the stamp is.
     """
     folder = _folder(weights)
     stamper = stamp_method(choose_method(method, folder), folder)
     check_credential(key, "key")
-    _check_settings(medium, strength, print_size)
+    medium = _checked_medium(medium, strength, print_size)
     check_policy(metadata)
     text = as_bytes(message, "the message")
     if not 0 < len(text) <= stamper.seal.capacity:
         raise InputError(
-            f"the message is {len(text)} bytes, and a {stamper.name} stamp holds 1 to "
+            f"the message is {len(text)} bytes, and this stamp holds 1 to "
             f"{stamper.seal.capacity}; stamp a short identifier or link",
             about="message",
         )
     original = load(picture)
-    order = Stamp(text, stamp_key(key), medium, None, strength, print_size or SMALLEST_PRINT)
-    if isinstance(mask, str) and mask == "subject":
-        stamped = write_on_subject(stamper, original, order)
-    else:
-        area = usable_area(original, None if mask is None else load(mask))
-        stamped = write_stamp(stamper, original, replace(order, mask=area))
-    return retouched(original, stamped, metadata)
+    is_subject = isinstance(mask, str) and mask == "subject"
+    area = usable_area(original, None if mask is None or is_subject else load(mask))
+    order = Stamp(text, stamp_key(key), medium, area, strength, print_size or 0, mask is not None)
+    earlier = find_earlier(Scene(appearance(original)), order.key, Readers(None, folder))
+    write = write_on_subject if is_subject else write_stamp
+    return retouched(original, write(stamper, original, order, earlier), metadata)
+
+
+def stamp_capacity(
+    picture: PictureLike,
+    *,
+    medium: str | None = None,
+    print_size: float | None = None,
+    mask: PictureLike | None = None,
+    method: str | None = None,
+    weights: Folder | None = None,
+) -> int:
+    """The most bytes that `stamp` can put on this picture with these options.
+
+    A print is taken to be as small as a 32-byte stamp allows, unless `print_size` says otherwise.
+    """
+    folder = _folder(weights)
+    stamper = stamp_method(choose_method(method, folder), folder)
+    medium, original = _checked_medium(medium, 1, print_size), load(picture)
+    area = usable_area(original, None if mask is None else load(mask))
+    order = Stamp(b"?", stamp_key(None), medium, area, 1, print_size or 0, mask is not None)
+    return stamper.capacity(original, replace(order, print_size=settle_print_size(stamper, order)))
 
 
 def read(
@@ -87,7 +108,10 @@ def read(
         frames = picture if isinstance(picture, list) else [picture]
         if not frames:
             raise InputError("the list of frames is empty; give at least one picture")
-        reading = next(filter(None, map(Scanner(key, method, weights=weights).add, frames)), None)
+        scanner = Scanner(key, method, weights=weights)
+        reading = next(filter(None, map(scanner.add, frames)), None)
+        if reading is None:
+            raise nothing_found(key, scanner.saw_unkeyed)
     if reading is None:
         raise nothing_found(key)
     return reading
@@ -101,13 +125,37 @@ def read_all(
     weights: Folder | None = None,
 ) -> list[Reading]:
     """Every stamp in a picture or a PDF, by page and then in reading order. It may be empty."""
+    try:
+        return read_all_or_raise(picture, key=key, method=method, weights=weights)
+    except NothingFound:
+        return []
+
+
+def read_all_or_raise(
+    picture: PictureLike,
+    *,
+    key: str | None = None,
+    method: str | None = None,
+    weights: Folder | None = None,
+) -> list[Reading]:
+    """The same, but with NothingFound in place of an empty list."""
+    saw_unkeyed = False
     if (pdf := as_pdf(picture)) is not None:
-        return list(_read_pdf(pdf, key, method, weights))
-    readers, secret = _readers(key, method, weights)
-    return collect(readers, Scene(appearance(load(picture))), secret)
+        readings = list(_read_pdf(pdf, key, method, weights))
+    else:
+        readers, secret = _readers(key, method, weights)
+        found = gather(readers, Scene(appearance(load(picture))), secret)
+        readings, saw_unkeyed = found.in_reading_order(), found.saw_unkeyed
+    if not readings:
+        raise nothing_found(key, saw_unkeyed)
+    return readings
 
 
-def nothing_found(key: str | None) -> NothingFound:
+def nothing_found(key: str | None, saw_unkeyed: bool = False) -> NothingFound:
+    if saw_unkeyed:
+        return NothingFound(
+            "no stamp found under this key; there is one with no key, which anyone could have made"
+        )
     return NothingFound(
         "no stamp found"
         + (" under this key" if key else "; one that was made with a key needs that key")
@@ -121,6 +169,11 @@ class Scanner:
         self, key: str | None = None, method: str | None = None, *, weights: Folder | None = None
     ) -> None:
         self._stream = Stream(*_readers(key, method, weights))
+
+    @property
+    def saw_unkeyed(self) -> bool:
+        """Whether a frame had a stamp with no key, though this scanner has a key."""
+        return self._stream.saw_unkeyed
 
     def add(self, frame: PictureLike) -> Reading | None:
         """Search this frame, helped by the 32 before it. After a reading, the pool starts anew."""
@@ -146,7 +199,9 @@ def _folder(weights: Folder | None) -> Path | None:
     return None if weights is None else Path(weights)
 
 
-def _check_settings(medium: str, strength: float, print_size: float | None) -> None:
+def _checked_medium(medium: str | None, strength: float, print_size: float | None) -> str:
+    if medium is None:
+        medium = "screen" if print_size is None else "print"
     if medium not in MEDIA:
         raise InputError(
             f"no medium is called {medium!r}; use {' or '.join(MEDIA)}", about="medium"
@@ -156,7 +211,7 @@ def _check_settings(medium: str, strength: float, print_size: float | None) -> N
             "the strength is {!r}; use {} to {}".format(strength, *STRENGTHS), about="strength"
         )
     if print_size is None:
-        return
+        return medium
     if medium != "print":
         raise InputError(
             "a print size is given for a screen stamp; stamp for print, or drop it",
@@ -167,3 +222,4 @@ def _check_settings(medium: str, strength: float, print_size: float | None) -> N
             f"the print size is {print_size!r}; give its short side in centimetres",
             about="print_size",
         )
+    return medium

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,8 @@ _METHODS = offering(stamp_method_names)
 
 @click.command(short_help="Stamp a message that survives edits or printing.")
 @pictures_argument
-@click.option("--text", help="The message: up to 32 bytes of UTF-8.")
-@click.option("--hex", "digits", metavar="HEX", help="The message: up to 64 hexadecimal digits.")
+@click.option("--text", help="The message: up to 128 bytes of UTF-8.")
+@click.option("--hex", "digits", metavar="HEX", help="The message: up to 256 hexadecimal digits.")
 @out_option("A picture file, a PDF for a PDF, or a folder.")
 @click.option(
     "--for",
@@ -44,7 +45,7 @@ _METHODS = offering(stamp_method_names)
     "--print-size",
     type=float,
     metavar="CM",
-    help="The print's short side, if over 2 cm. Implies --for print.",
+    help="The print's short side. Implies --for print.",
 )
 @click.option(
     "--mask",
@@ -142,10 +143,7 @@ def stamp(
         stamped = up.stamp(picture, message, **options)
         saved = stamped.save(output, overwrite=force, quality=quality)
         fields = {"output": output, "medium": medium, **saved.report}
-        # Only the default method has a stamp for each medium.
-        used = stamped.report["method"]
-        kind = f"for {medium}" if used == DEFAULT_METHOD else used
-        return Outcome(f"{output}: {kind}, {saved.report['psnr']:.1f} dB", fields, saved.notes)
+        return Outcome(f"{output}: {_summary(saved.report)}", fields, saved.notes)
 
     return batch.run(job, as_json=as_json)
 
@@ -174,7 +172,7 @@ def read(
     key, batch = get_key(key_file), Batch(pictures, pdfs=not together)
     frames = batch.pictures
 
-    from underprint.api.stamping import nothing_found
+    from underprint.api.stamping import read_all_or_raise
 
     def line(reading: up.Reading) -> str:
         page = "" if reading.page is None else f"page {reading.page}: "
@@ -184,8 +182,8 @@ def read(
         if together:
             readings = [up.read([*frames], key=key, method=method, weights=weights)]
             path = frames[readings[0].frame]
-        elif not (readings := up.read_all(path, key=key, method=method, weights=weights)):
-            raise nothing_found(key)
+        else:
+            readings = read_all_or_raise(path, key=key, method=method, weights=weights)
         stamps = [_fields(reading) for reading in readings]
         is_plain = as_hex or as_json or all(reading.text is not None for reading in readings)
         notes = [] if is_plain else ["a message is not text, so it is in hexadecimal"]
@@ -215,6 +213,14 @@ def proof(picture: Path | None, out: str, force: bool) -> None:
 
     write_whole(out, proof_sheet(picture), force=force)
     say(f"{out}: print it at 100%, photograph a stamp, and run `underprint read` on the photo")
+
+
+def _summary(report: Mapping[str, Any]) -> str:
+    size = report["print_size"]
+    parts = [] if report["method"] == DEFAULT_METHOD else [report["method"]]
+    parts.append("for screen" if size is None else f"for print at {size:g} cm or more")
+    look = f"{report['look']} ({report['visibility']:.2f})"
+    return ", ".join([*parts, look, f"{report['psnr']:.1f} dB"])
 
 
 def _fields(reading: up.Reading) -> dict[str, object]:

@@ -7,7 +7,8 @@ import numpy as np
 
 from underprint.arrays import Bits, Flags, Floats, Indices
 
-LIST_SIZE, LONG_LIST = 32, 128  # the long one needs a little less signal and much more time
+# A longer list needs a little less signal and much more time.
+SHORT_LIST, LIST_SIZE, LONG_LIST = 16, 32, 128
 # 1000 × 2^(j/4), rounded: an index is as reliable as the sum of these over its set bits j.
 POLARISATION_WEIGHTS = np.array(
     [1000, 1189, 1414, 1682, 2000, 2378, 2828, 3364, 4000, 4757, 5657, 6727]

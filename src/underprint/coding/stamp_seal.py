@@ -1,6 +1,7 @@
 """A stamp's message to a codeword and back: tagged, encrypted in the SIV manner, and coded."""
 
 import hmac
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,6 +13,7 @@ from underprint.coding.keys import stretch, subkey
 
 TAG_BYTES = 5
 STEP = 8  # messages are padded to a multiple of this many bytes
+USUAL = 32  # bytes; a longer message needs a large picture or print
 SPARE_BITS = 5  # the count of padding bytes needs only the top 3 bits of its byte
 SALT = b"underprint stamp"  # fixed, because a stamp has no room for one
 
@@ -25,6 +27,12 @@ def stamp_key(key: str | None) -> bytes:
 def sealed_bits(message_bytes: int) -> int:
     """How many bits the code must carry for a message of this length."""
     return 8 * (TAG_BYTES + message_bytes + -message_bytes % STEP + 1) - SPARE_BITS
+
+
+def least_snr(message_bytes: int) -> float:
+    """The signal-to-noise ratio, summed over 4096 code bits, at which half the decodes work."""
+    bits = sealed_bits(message_bytes)
+    return bits * (1.45 + bits / 1700)
 
 
 @dataclass(frozen=True)
@@ -41,10 +49,18 @@ class Seal:
         bits = np.unpackbits(np.frombuffer(sealed, np.uint8))[:-SPARE_BITS]
         return stamp_code.encode(bits, self.length)
 
-    def decode(self, evidence: Floats, key: bytes, *, thorough: bool = False) -> bytes | None:
-        """The message whose tag fits, among the candidates of every padded length."""
+    def lists(self, thorough: bool, snr: float = math.inf) -> list[tuple[int, int]]:
+        """Each padded length that evidence of at most this `snr` may hold, and its candidates."""
         width = stamp_code.LONG_LIST if thorough else stamp_code.LIST_SIZE
-        for size in range(self.capacity, 0, -STEP):
+        usual = [(size, width) for size in range(min(self.capacity, USUAL), 0, -STEP)]
+        long = range(self.capacity, USUAL, -STEP)
+        return usual + [(size, stamp_code.SHORT_LIST) for size in long if least_snr(size) < snr]
+
+    def decode(
+        self, evidence: Floats, key: bytes, *, thorough: bool = False, snr: float = math.inf
+    ) -> bytes | None:
+        """The message whose tag fits, among the candidates of each of the `lists`."""
+        for size, width in self.lists(thorough, snr):
             for bits in stamp_code.candidates(evidence, sealed_bits(size), width):
                 sealed = np.packbits(bits).tobytes()
                 tag = sealed[:TAG_BYTES]
@@ -55,11 +71,15 @@ class Seal:
         return None
 
 
+_subkey = lru_cache(maxsize=32)(subkey)
+
+
 def _tag(message: bytes, key: bytes) -> bytes:
-    return hmac.digest(subkey(key, "stamp tag"), message, "sha256")[:TAG_BYTES]
+    return hmac.digest(_subkey(key, "stamp tag"), message, "sha256")[:TAG_BYTES]
 
 
 def _cipher(data: bytes, tag: bytes, key: bytes) -> bytes:
     # Not `keystream`: setting up a cipher for each candidate takes as long as the decoding.
-    stream = hmac.digest(subkey(key, "stamp text"), tag, "sha512")[: len(data)]
-    return (int.from_bytes(data) ^ int.from_bytes(stream)).to_bytes(len(data))
+    secret, blocks = _subkey(key, "stamp text"), range(math.ceil(len(data) / 64))
+    stream = b"".join(hmac.digest(secret, tag + bytes(block), "sha512") for block in blocks)
+    return (int.from_bytes(data) ^ int.from_bytes(stream[: len(data)])).to_bytes(len(data))

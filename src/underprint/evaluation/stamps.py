@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Literal
 
@@ -25,7 +25,7 @@ from underprint.stamping import SMALLEST_PRINT, Stamp, StampMethod, stamp_method
 from underprint.stamping.masks import usable_area
 from underprint.stamping.scene import Scene
 from underprint.stamping.search import search
-from underprint.stamping.writing import write_on_subject, write_stamp
+from underprint.stamping.writing import settle_print_size, write_on_subject, write_stamp
 
 LOOK = ("psnr", "ssim", "flip", "colorhisto", "butteraugli", "ssimulacra2")
 WEB_SIDE = 1600  # pixels: a larger picture's look is also judged at this size
@@ -144,9 +144,8 @@ class _Bench:
         if message:
             try:
                 mask = _half(saved, rng) if job.setting.mask == "half" else None
-                order = Stamp(
-                    message, key, job.setting.medium, mask, print_size=job.setting.print_size
-                )
+                told = job.setting.print_size if job.setting.paper else 0
+                order = Stamp(message, key, job.setting.medium, mask, print_size=told)
                 saved = self._stamp(job, order)
             except InputError as error:
                 refusal = {"outcome": "refused", "reason": str(error)}
@@ -174,9 +173,11 @@ class _Bench:
         usable_area(picture, None)  # refuses the sizes that `stamp` does
         write = write_on_subject if job.setting.mask == "subject" else write_stamp
         stamped = (
-            write(job.method, picture, stamp)
+            write(job.method, picture, stamp, None)
             if self.read_back
-            else job.method.stamp(picture, stamp)
+            else job.method.stamp(
+                picture, replace(stamp, print_size=settle_print_size(job.method, stamp))
+            )
         )
         return load(stamped.encode("png")).rgb
 

@@ -11,7 +11,7 @@ from underprint.stamping.masks import SMALLEST_SIDE
 from underprint.stamping.method import Reading, StampMethod
 from underprint.stamping.quads.geometry import overlap
 from underprint.stamping.scene import Scene
-from underprint.stamping.search import decode, search
+from underprint.stamping.search import decode, search, unkeyed_message
 
 FILLED = 0.75  # of a scene's area: a stamp that covers this much leaves no room for another
 TAKEN = 0.3  # of a place's area, or of the stamp's in it
@@ -22,6 +22,8 @@ MOST_FURTHER_SIGHTINGS = 512
 class Collection:
     def __init__(self) -> None:
         self._readings: list[Reading] = []
+        self.saw_unkeyed = False
+        """Whether there is a stamp with no key, though a key was given."""
 
     def add(self, reading: Reading) -> None:
         """Keep it, unless this message was already read at about this place."""
@@ -44,13 +46,21 @@ class Collection:
 
 
 def collect(methods: Iterable[StampMethod], scene: Scene, key: bytes) -> list[Reading]:
-    """The stamps in reading order. A stamp that fills the scene ends the search."""
-    found, further = Collection(), Glances(methods, key)
-    readings = (search(method, scene, key).reading(method, key) for method in methods)
-    if first := next(filter(None, readings), None):
-        found.add(first)
-        if fills(first, scene):
-            return [first]
+    """The stamps in reading order."""
+    return gather(methods, scene, key).in_reading_order()
+
+
+def gather(methods: Iterable[StampMethod], scene: Scene, key: bytes) -> Collection:
+    """A stamp that fills the scene ends the search."""
+    found, further, first = Collection(), Glances(methods, key), None
+    for method in methods:
+        attempt = search(method, scene, key)
+        if first := attempt.reading(method, key):
+            found.add(first)
+            if fills(first, scene):
+                return found
+            break
+        found.saw_unkeyed |= bool(unkeyed_message(method, scene, attempt, key))
 
     searched = [] if first else scene.quads[:4]
     for place in scene.places():
@@ -63,7 +73,7 @@ def collect(methods: Iterable[StampMethod], scene: Scene, key: bytes) -> list[Re
         for reading in _neighbours(scene, first, further):
             if not found.takes(np.array(reading.corners)):
                 found.add(reading)
-    return found.in_reading_order()
+    return found
 
 
 class Glances:

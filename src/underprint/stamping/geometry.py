@@ -29,6 +29,11 @@ def rectangle(width: float, height: float) -> Floats:
     return np.array([[0.0, 0], [width, 0], [width, height], [0, height]])
 
 
+def box(first: Floats, last: Floats) -> Floats:
+    """The rectangle from a top left to a bottom right corner."""
+    return first + rectangle(*(last - first))
+
+
 def between(source: Floats, target: Floats) -> Floats:
     """The homography that takes one quadrilateral to another."""
     return np.asarray(cv2.getPerspectiveTransform(source.astype("f4"), target.astype("f4")), "f8")

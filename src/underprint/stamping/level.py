@@ -6,7 +6,7 @@ from underprint.arrays import Bits, Floats
 
 GROWTH = 1.5  # the signal-to-noise ratio grows about as this power of the level
 THRIFT = 0.4  # a picture that needs a higher level settles for less margin, by this power
-CORRECTIONS = 2
+CORRECTIONS, NEAR = 2, 0.15
 
 Levels = tuple[float, float, float]  # the faintest, usual and strongest
 
@@ -27,7 +27,7 @@ def choose_level(
         enough = wanted * (usual / level) ** THRIFT
         better = level * (enough / max(snr, 1)) ** (1 / (GROWTH + THRIFT))
         better = min(max(better, faintest), strongest)
-        if abs(better / level - 1) < 0.06:
-            break
+        if abs(better / level - 1) < NEAR:  # too small a step to be worth another trial
+            return better, snr * (better / level) ** GROWTH
         level, snr = better, snr_at(better)
     return level, snr

@@ -15,6 +15,8 @@ SMALLEST_SIDE = 128  # pixels
 LONGEST_SHAPE = 24  # long side over short side
 SMALLEST_SHARE = 0.3  # a third, with room for a mask drawn by eye
 DARK = 32  # a mask saved as JPEG is not quite black
+PURE = 1  # levels from white or black, which a JPEG leaves in a backdrop
+SMALLEST_BACKDROP = 0.002  # a share of the picture
 CUT_OUT = 0.85  # the opaque share
 SUBJECT_SHARES = (0.5, 0.7, 0.85)
 
@@ -40,6 +42,15 @@ def usable_area(picture: Picture, mask: Picture | None) -> Pixels | None:
                 about="mask",
             )
     return area
+
+
+def without_backdrop(picture: Picture, area: Pixels | None) -> Pixels | None:
+    """An area less the picture's pure white and black, or None if there is next to none of them."""
+    white = cv2.inRange(picture.colour, (255 - PURE,) * 3, (255,) * 3)
+    pure = np.asarray(cv2.max(white, cv2.inRange(picture.colour, (0,) * 3, (PURE,) * 3)), np.uint8)
+    if cv2.countNonZero(pure) < SMALLEST_BACKDROP * pure.size:
+        return None
+    return np.asarray(~pure if area is None else area & ~pure, np.uint8)
 
 
 def subject_areas(picture: Picture) -> Iterator[Pixels | None]:
@@ -74,5 +85,8 @@ def _weights(mask: Picture, width: int, height: int) -> Pixels:
 
 def print_zoom(mask: Pixels | None) -> float:
     """How much larger a print must be for a mask's open part to get a whole picture's paper."""
-    share = 1 if mask is None else np.count_nonzero(mask) / mask.size
-    return float(max(share, SMALLEST_SHARE) ** -0.5)
+    return float(max(open_share(mask), SMALLEST_SHARE) ** -0.5)
+
+
+def open_share(mask: Pixels | None) -> float:
+    return 1 if mask is None else cv2.countNonZero(mask) / mask.size

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
+from underprint.errors import InputError
+
 if TYPE_CHECKING:
     from underprint.arrays import Floats, Pixels
     from underprint.coding.stamp_seal import Seal
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
     from underprint.stamping.scene import Scene
 
 MEDIA = ("screen", "print")
+STRENGTHS = (0.25, 4)
+SHORTEST = 8  # bytes: a still shorter message takes as much room
 SMALLEST_PRINT = 2.0  # cm: what a print stamp is made for unless it is told more
 
 
@@ -27,8 +31,29 @@ class Stamp:
     mask: Pixels | None = None
     """H×W: 255 where the stamp may go at full strength, 0 where nothing may change."""
     strength: float = 1.0
-    print_size: float = SMALLEST_PRINT
-    """The short side of the print, in cm."""
+    print_size: float = 0
+    """The short side of the print, in cm. With 0, `write_stamp` chooses it."""
+    is_masked: bool = False
+    """Whether the user chose `mask`, which may also stand for transparency."""
+    over_another: bool = False
+    """Whether the picture has a stamp under another key, which must stay readable."""
+
+
+def cannot_hold(stamp: Stamp) -> InputError:
+    """A refusal that advises only what is still open to the user."""
+    size = len(stamp.message)
+    ways = {
+        "a shorter message": size > SHORTEST,
+        "more strength": stamp.strength < STRENGTHS[1],
+        "a larger mask": stamp.is_masked,
+        "a larger print size": stamp.medium == "print",
+        "a larger or calmer picture": True,
+    }
+    *first, last = (way for way, is_open in ways.items() if is_open)
+    advice = f"{', '.join(first)} or {last}" if first else last
+    return InputError(
+        f"this picture cannot hold {size} bytes for {stamp.medium}; use {advice}", about="message"
+    )
 
 
 @dataclass(frozen=True)
@@ -69,6 +94,14 @@ class Sighting(Protocol):
     def thorough(self) -> bool:
         """Whether it deserves the decoder's long list, which takes several times as long."""
 
+    @property
+    def is_certain(self) -> bool:
+        """Whether a stamp is there beyond doubt, whoever's key it has."""
+
+    @property
+    def most_snr(self) -> float:
+        """A bound on the codeword's signal-to-noise ratio, which rules out the longer messages."""
+
     def evidence(self, key: bytes) -> Floats:
         """A soft value for each code bit, positive for a 0, on a scale that frames can add up."""
 
@@ -84,7 +117,16 @@ class StampMethod(Protocol):
     seal: Seal
 
     def stamp(self, picture: Picture, stamp: Stamp) -> Picture:
-        """The stamped picture, at a strength that reads back through edits, or InputError."""
+        """The stamped picture, at a strength that reads back through edits, or InputError.
+
+        Its `report` has the `visibility`.
+        """
+
+    def capacity(self, picture: Picture, stamp: Stamp) -> int:
+        """The most bytes that this picture holds as `stamp` says, whatever its message."""
+
+    def print_sizes(self, stamp: Stamp) -> tuple[float, float]:
+        """The smallest print that it can be made for, and the one if none is named, in cm."""
 
     def sightings(self, scene: Scene) -> Iterator[Sighting]:
         """Anywhere in the scene, the likeliest first. Lazy: a search stops at the first message."""

@@ -10,39 +10,62 @@ import numpy as np
 
 from underprint.arrays import Floats, Pixels
 from underprint.pictures import Picture
+from underprint.stamping.visibility import OPPONENT
 
 FRACTION = 64  # a residual is enlarged in fixed point, with this many steps to a level
 STRIP = 1024  # columns at a time, so that the enlarged residual is never held whole
+# Plain rounding would drop a mark of under half a level. This ordered dither keeps its local mean.
+DITHER = (np.array([[-3, 1], [3, -1]]) * FRACTION // 8).astype(np.int16)
 
 
-def unit_residual(residual: Floats, grey: bool, mask: Pixels | None) -> Floats:
-    """An RGB residual in the picture's channels, with a mean square of 1 where the mask is open."""
-    if grey:
-        residual = residual @ np.array([[0.299], [0.587], [0.114]], np.float32)
+def in_channels_of(picture: Picture, residual: Floats) -> Floats:
+    """A grey or RGB residual, in grey if the picture is."""
+    return residual @ OPPONENT[:1].T if picture.is_grey and residual.shape[2] == 3 else residual
+
+
+def unit_residual(residual: Floats, mask: Pixels | None) -> Floats:
+    """The same residual with a mean square of 1 where the mask is open."""
     open_area = None if mask is None else cv2.resize(mask, residual.shape[1::-1])
     power = np.mean(cv2.mean(residual * residual, open_area)[: residual.shape[2]])
     return residual / np.float32(np.sqrt(power) + 1e-6)
 
 
 def add_residuals(colour: Pixels, residuals: Sequence[Floats], mask: Pixels | None) -> Pixels:
-    """Enlarge residuals (8-bit levels) to the picture's size, weigh them by the mask, and add."""
+    """Enlarge residuals to the picture's size, weigh them by the mask, and add.
+
+    They are in 8-bit levels, and have one channel or as many as the picture.
+    """
     if not residuals:
         return colour
-    height, width, channels = colour.shape
+    height, width = colour.shape[:2]
     steps = (np.clip(np.rint(r * FRACTION), -16000, 16000).astype(np.int16) for r in residuals)
     widened = [_enlarge(step, width, len(step)) for step in steps]
+    dither = np.tile(DITHER, (height // 2 + 1, min(STRIP, width) // 2 + 1))[:height]
     stamped = np.empty_like(colour, order="C")
     for left in range(0, width, STRIP):
         strip = np.s_[:, left : left + STRIP]
         columns = min(STRIP, width - left)
-        change = reduce(cv2.add, (_enlarge(wide[strip], columns, height) for wide in widened))
+        change = reduce(_sum, (_enlarge(wide[strip], columns, height) for wide in widened))
         if mask is not None:
-            cv2.multiply(change, cv2.merge([mask[strip]] * channels), change, 1 / 255, cv2.CV_16S)
+            weights = _spread(mask[strip], change)
+            cv2.multiply(change, weights, change, 1 / 255, cv2.CV_16S)
+        change = _spread(_sum(change, dither[:, :columns]), colour)
         cv2.addWeighted(colour[strip], 1, change, 1 / FRACTION, 0, stamped[strip], cv2.CV_8U)
     return stamped
 
 
+def _sum(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return cv2.add(_spread(first, second), _spread(second, first))
+
+
+def _spread(planes: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """One plane repeated for each channel of another array."""
+    return cv2.merge([planes] * 3) if planes.ndim == 2 and like.shape[2:] == (3,) else planes
+
+
 def _enlarge(steps: np.ndarray, width: int, height: int) -> np.ndarray:
+    if steps.shape[:2] == (height, width):
+        return np.squeeze(steps, 2) if steps.shape[2:] == (1,) else steps
     return cv2.resize(steps, (width, height), interpolation=cv2.INTER_CUBIC)
 
 

@@ -11,8 +11,10 @@ from underprint.arrays import Floats, Pixels
 from underprint.pictures import Picture
 from underprint.stamping.geometry import Size, project, rectangle, scaling, shift, sides, warp
 from underprint.stamping.quads import Survey
+from underprint.stamping.quads.geometry import overlap
+from underprint.stamping.quads.screens import find_screens
 
-MOST_QUADS = 16
+MOST_QUADS, MOST_SCREENS = 16, 3
 _EDGE = cv2.BORDER_REPLICATE
 _HALVING = np.array([-3, -9, 29, 111, 111, 29, -9, -3]) / 256  # Catmull–Rom
 
@@ -35,6 +37,17 @@ class Scene:
     def quads(self) -> list[Floats]:
         """Where pictures may lie within this one, likeliest first."""
         return [quad.astype(float) + 0.5 for quad in self._survey.likeliest(MOST_QUADS)]
+
+    @cached_property
+    def screens(self) -> list[Floats]:
+        """Where a screen may stand in a room, if that is not among the likeliest `quads`."""
+        found = (quad + 0.5 for quad in find_screens(self.rgb, MOST_SCREENS))
+        known = [quad.astype(np.float32) for quad in self.quads[:2]]
+        return [q.astype(float) for q in found if all(overlap(q, k) < 0.97 for k in known)]
+
+    @property
+    def is_page(self) -> bool:
+        return self._survey.is_page
 
     def places(self) -> Iterator[Floats]:
         """Every picture on a page that may have many, some of them in more than one guess."""

@@ -8,13 +8,14 @@ from itertools import islice
 import numpy as np
 
 from underprint.arrays import Floats
-from underprint.coding.stamp_seal import Seal
+from underprint.coding.stamp_seal import Seal, stamp_key
 from underprint.stamping.method import Reading, Sighting, StampMethod
 from underprint.stamping.scene import Scene
 
 # For each method and frame. Each is decoded twice at most; the odds of a false read rest on it.
 MOST_SIGHTINGS = 64
 MOST_FRAMES = 32  # in a pool; older ones drop out, as the camera may have moved on
+POOLED = 3  # times as much signal as one frame has, for the longer messages
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,9 @@ def decode(
     surest = Attempt(None, None, np.zeros(seal.length))
     for sighting in islice(sightings, MOST_SIGHTINGS):
         evidence = sighting.evidence(key)
-        message = seal.decode(evidence, key, thorough=sighting.thorough)
+        message = seal.decode(evidence, key, thorough=sighting.thorough, snr=sighting.most_snr)
         if message is None and earlier is not None:
-            message = seal.decode(earlier + evidence, key)
+            message = seal.decode(earlier + evidence, key, snr=POOLED * sighting.most_snr)
         if message is not None:
             return Attempt(message, sighting, evidence)
         if surest.sighting is None or sighting.sureness > surest.sighting.sureness:
@@ -56,9 +57,13 @@ def search(method: StampMethod, scene: Scene, key: bytes) -> Attempt:
     return decode(method.seal, method.sightings(scene), key)
 
 
-def glance(method: StampMethod, scene: Scene, key: bytes) -> Attempt:
-    """Look for one that fills the scene, which is quick enough for every write."""
-    return decode(method.seal, method.sightings_at(scene, scene.outline), key)
+def unkeyed_message(method: StampMethod, scene: Scene, miss: Attempt, key: bytes) -> bytes | None:
+    """After a miss under a key: the message of a stamp with none, if the search came on one."""
+    public = stamp_key(None)
+    if key == public or miss.sighting is None:
+        return None
+    again = method.sightings(scene) if miss.sighting.is_certain else [miss.sighting]
+    return decode(method.seal, again, public).message
 
 
 class Pool:

@@ -5,7 +5,7 @@ from itertools import count
 
 from underprint.stamping.method import Reading, StampMethod
 from underprint.stamping.scene import Scene
-from underprint.stamping.search import Pool
+from underprint.stamping.search import Pool, unkeyed_message
 
 
 class Stream:
@@ -15,6 +15,8 @@ class Stream:
         self._methods, self._key = methods, key
         self._pools: dict[str, Pool] = {}
         self._numbers = count()
+        self.saw_unkeyed = False
+        """Whether a frame had a stamp with no key, though a key was given."""
 
     def add(self, scene: Scene) -> Reading | None:
         frame, pools = next(self._numbers), self._pools
@@ -23,4 +25,7 @@ class Stream:
             if reading := found.reading(method, self._key, frame):
                 self._pools = {}  # or a later glimpse of another print would give this message
                 return reading
+            self.saw_unkeyed = self.saw_unkeyed or bool(
+                unkeyed_message(method, scene, found, self._key)
+            )
         return None

@@ -7,7 +7,7 @@ from underprint.arrays import Pixels
 from underprint.channels import edits
 from underprint.channels.halftone import BLEED, Printer, halftone
 
-TRIAL_SIDE = 512  # pixels; a larger picture must survive being shrunk to this first
+TRIAL_SIDE = 540  # pixels; a larger picture is shrunk to this first
 SMALLEST_REPOST = 140  # pixels
 LARGEST_TRIAL = 5.0  # cm
 PIXELS_PER_CM = 120
@@ -16,9 +16,20 @@ WHITE = 262  # a phone often clips the paper, and pale tints with it
 SEED = 9  # draws a poor printer, with large drops
 
 
-def reposted(rgb: Pixels) -> Pixels:
-    """The hardest of the everyday edits."""
-    return edits.jpeg(edits.resize(rgb, max(0.5, SMALLEST_REPOST / min(rgb.shape[:2]))), 75)
+def reposted(rgb: Pixels, side: float | None = None) -> Pixels:
+    """The hardest of the everyday edits: JPEG 75 at this short side, or else at half the size."""
+    short = min(rgb.shape[:2])
+    return edits.jpeg(edits.resize(rgb, max(side or short / 2, SMALLEST_REPOST) / short), 75)
+
+
+def roughened(rgb: Pixels) -> Pixels:
+    """More contrast, which clips, and noise, which drowns a mark in smooth places."""
+    return edits.noise(edits.contrast(rgb, 1.3), 8, np.random.default_rng(SEED))
+
+
+def resaved(rgb: Pixels) -> Pixels:
+    """The least that any stamp must survive."""
+    return edits.jpeg(rgb, 90)
 
 
 def printed(rgb: Pixels, size_cm: float, printer: Printer) -> Pixels:

@@ -1,36 +1,38 @@
-"""The checks around every method's stamp: none there before, and this one there after."""
+"""The checks around every method's stamp: that it can be made, and that it is there after."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from underprint.errors import InputError
 from underprint.pictures import Guard, Picture, psnr
-from underprint.stamping.masks import subject_areas
-from underprint.stamping.method import Stamp, StampMethod
-from underprint.stamping.registry import stamp_method, stamp_method_names
+from underprint.stamping import visibility
+from underprint.stamping.earlier import Earlier
+from underprint.stamping.masks import open_share, subject_areas
+from underprint.stamping.method import Stamp, StampMethod, cannot_hold
 from underprint.stamping.scene import Scene, appearance
-from underprint.stamping.search import glance, search
+from underprint.stamping.search import search
+
+SLACK = 0.97  # of a print size, for a mask drawn by eye
 
 
-def write_stamp(method: StampMethod, original: Picture, stamp: Stamp) -> Picture:
+def write_stamp(
+    method: StampMethod, original: Picture, stamp: Stamp, earlier: Earlier | None
+) -> Picture:
     """The stamped picture, read back, with a guard that reads back any lossy file of it."""
+    size = settle_print_size(method, stamp)
+    stamp = replace(stamp, print_size=size, over_another=earlier is not None)
 
     def reads_back(picture: Picture) -> bool:
-        return search(method, Scene(appearance(picture)), stamp.key).message == stamp.message
+        scene = Scene(appearance(picture))
+        if earlier:
+            earlier.check_kept(scene)
+        return search(method, scene, stamp.key).message == stamp.message
 
-    # Two messages under one key would compete, and an edit could bring the older one back.
-    scene = Scene(appearance(original))
-    others = (stamp_method(name) for name in stamp_method_names() if name != method.name)
-    if any(glance(each, scene, stamp.key).message for each in (method, *others)):
-        raise InputError("this picture already has a stamp under this key; stamp the original")
     stamped = method.stamp(original, stamp)
     if not reads_back(stamped):
-        raise InputError(
-            "the stamp did not read back from this picture; "
-            "use a shorter message, a larger mask or more strength",
-            about="message",
-        )
+        raise cannot_hold(stamp)
 
     def check(saved: Picture) -> None:
         if not np.array_equal(saved.colour, stamped.colour) and not reads_back(saved):
@@ -38,20 +40,43 @@ def write_stamp(method: StampMethod, original: Picture, stamp: Stamp) -> Picture
                 "the stamp did not read back from this format; save it as .png", about="format"
             )
 
+    figure = round(float(stamped.report["visibility"]), 2)
     report = {
-        **stamped.report,
         "method": method.name,
+        "medium": stamp.medium,
         "psnr": psnr(original.colour, stamped.colour, original.alpha),
+        "visibility": figure,
+        "look": visibility.in_words(figure),
+        "area": round(open_share(stamp.mask), 2),
+        "print_size": stamp.print_size if stamp.medium == "print" else None,
     }
-    return replace(stamped, guard=Guard(lossless=False, check=check), report=report)
+    notes = (*stamped.notes, *(["this picture also has an earlier stamp"] if earlier else []))
+    return replace(stamped, guard=Guard(lossless=False, check=check), report=report, notes=notes)
 
 
-def write_on_subject(method: StampMethod, original: Picture, stamp: Stamp) -> Picture:
+def settle_print_size(method: StampMethod, stamp: Stamp) -> float:
+    """The short side in cm that the stamp is made for. Refuses one that it cannot meet."""
+    least, usual = (math.ceil(10 * SLACK * size) / 10 for size in method.print_sizes(stamp))
+    if not stamp.print_size:
+        return usual
+    if stamp.print_size < least:
+        masked = " under this mask" if stamp.is_masked else ""
+        raise InputError(
+            f"{len(stamp.message)} bytes{masked} need a print of {least:g} cm or more, "
+            f"and the print size is {stamp.print_size:g}; print larger",
+            about="print_size",
+        )
+    return stamp.print_size
+
+
+def write_on_subject(
+    method: StampMethod, original: Picture, stamp: Stamp, earlier: Earlier | None
+) -> Picture:
     """The same, inside the narrowest of the subject's masks that holds the message."""
     refusal = None
     for area in subject_areas(original):
         try:
-            stamped = write_stamp(method, original, replace(stamp, mask=area))
+            stamped = write_stamp(method, original, replace(stamp, mask=area), earlier)
         except InputError as error:
             refusal = error
             continue

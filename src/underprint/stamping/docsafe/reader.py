@@ -1,5 +1,6 @@
 """Looking for a DocSafe stamp: in the likeliest quadrilaterals, and then near them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,6 +41,14 @@ class Sighting:
     def thorough(self) -> bool:
         return self.lock > LOCKED
 
+    @property
+    def is_certain(self) -> bool:
+        return self.lock > 2 * LOCKED
+
+    @property
+    def most_snr(self) -> float:
+        return math.inf
+
     def evidence(self, key: bytes) -> Floats:
         return self.grid.pool_evidence(self.cells, key)
 
@@ -73,7 +82,7 @@ def _everywhere(scene: Scene, networks: Networks) -> Iterator[Sighting]:
         turns = _turns(scene, quad, networks)
         seen += turns[:1]
         yield from _likely(turns)
-    for near in seen[:MOST_REDRAWN] if networks.any_turn else ():
+    for near in seen[: MOST_REDRAWN if scene.is_page else 1] if networks.any_turn else ():
         if (better := find_margins(near.quad, near.cells, near.grid)) is not None:
             yield from _likely(_turns(scene, better, networks))
 

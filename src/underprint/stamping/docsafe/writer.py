@@ -1,18 +1,21 @@
 """Putting a DocSafe stamp on a picture, as strongly as a print of it needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
 
 from underprint.arrays import Pixels
 from underprint.coding.stamp_seal import sealed_bits
 from underprint.errors import InputError
 from underprint.pictures import Picture
 from underprint.stamping import trials
+from underprint.stamping.canvas import Canvas, shown_side
 from underprint.stamping.docsafe.grid import SEAL
 from underprint.stamping.docsafe.networks import Networks
 from underprint.stamping.level import Levels, choose_level, codeword_snr
-from underprint.stamping.masks import print_zoom
-from underprint.stamping.method import Stamp
-from underprint.stamping.residual import add_residuals, shrink, unit_residual
+from underprint.stamping.method import Stamp, cannot_hold
+from underprint.stamping.residual import add_residuals, in_channels_of, shrink, unit_residual
 from underprint.stamping.scene import Scene, appearance
 
 WANTED_SNR_PER_BIT = 10
@@ -34,8 +37,8 @@ def write(picture: Picture, stamp: Stamp, networks: Networks, aim: Aim) -> Pictu
     codeword = SEAL.encode(stamp.message, stamp.key)
     cells = networks.grid.lay_out(codeword, stamp.key)
     residual = networks.encode(Scene(appearance(small)), cells, mask)
-    residual = unit_residual(residual, picture.is_grey, mask)
-    size = max(stamp.print_size, aim.print_size * print_zoom(mask))
+    residual = unit_residual(in_channels_of(picture, residual), mask)
+    size = stamp.print_size
 
     def snr_after(received: Pixels) -> float:
         scene = Scene(received)
@@ -50,15 +53,15 @@ def write(picture: Picture, stamp: Stamp, networks: Networks, aim: Aim) -> Pictu
     bits = sealed_bits(len(stamp.message))
     level, snr = choose_level(snr_at, WANTED_SNR_PER_BIT * bits, aim.levels)
     if (snr_at(level * stamp.strength) if stamp.strength > 1 else snr) < LEAST_SNR_PER_BIT * bits:
-        name = networks.grid.name
         if picture.is_grey and aim.in_colour:
             raise InputError(
-                f"{name} marks in colour, and this picture is grey; use docsafe-m2", about="method"
+                f"{networks.grid.name} marks in colour, and this picture is grey; use docsafe-m2",
+                about="method",
             )
-        raise InputError(
-            f"this picture cannot hold {len(stamp.message)} bytes by {name}; "
-            "use a shorter message, more strength, a larger mask or another method",
-            about="message",
-        )
+        raise cannot_hold(stamp)
     change = residual * (level * stamp.strength)
-    return picture.with_colour(add_residuals(picture.colour, [change], stamp.mask))
+    shown = shown_side(picture.colour.shape, size if stamp.medium == "print" else None)
+    canvas = Canvas(picture, stamp.mask, shown)
+    visibility = canvas.visibility(np.atleast_3d(cv2.resize(change, canvas.size)))
+    stamped = picture.with_colour(add_residuals(picture.colour, [change], stamp.mask))
+    return replace(stamped, report={"visibility": visibility})

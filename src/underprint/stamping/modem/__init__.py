@@ -6,7 +6,7 @@ from pathlib import Path
 from underprint.arrays import Floats
 from underprint.pictures import Picture
 from underprint.stamping.method import Sighting, Stamp
-from underprint.stamping.modem import reader, writer
+from underprint.stamping.modem import layers, reader, writer
 from underprint.stamping.modem.networks import load_networks
 from underprint.stamping.modem.tile import SEAL
 from underprint.stamping.scene import Scene
@@ -14,7 +14,7 @@ from underprint.stamping.scene import Scene
 
 class Modem:
     name = "modem"
-    summary = "32 bytes that survive edits, or a 2 cm print and a camera"
+    summary = "up to 128 bytes, unseen, that survive edits or a print and a camera"
     seal = SEAL
 
     def __init__(self, weights: Path | None = None) -> None:
@@ -22,6 +22,12 @@ class Modem:
 
     def stamp(self, picture: Picture, stamp: Stamp) -> Picture:
         return writer.write(picture, stamp, self.networks)
+
+    def capacity(self, picture: Picture, stamp: Stamp) -> int:
+        return writer.capacity(picture, stamp, self.networks)
+
+    def print_sizes(self, stamp: Stamp) -> tuple[float, float]:
+        return layers.print_sizes(stamp)
 
     def sightings(self, scene: Scene) -> Iterator[Sighting]:
         return reader.sightings(scene, self.networks)

@@ -1,6 +1,7 @@
 """Lock on to the pilot in a field of chip evidence: find the shift, then fit a homography."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import cv2
 import numpy as np
@@ -9,12 +10,14 @@ from numpy.typing import NDArray
 from underprint.arrays import Floats
 from underprint.stamping.geometry import Size, project, scaling, shift, warp
 from underprint.stamping.modem.lattice import WAVES, guess_lattices
-from underprint.stamping.modem.tile import COARSE, PILOT_PHASORS, TILE, pilot
+from underprint.stamping.modem.tile import PILOT_PHASORS, TILE, pilot
 
 GUESSES = 6
+UPRIGHT_ODDS = 1.18  # by which an upright guess is preferred, since there are far fewer of them
 STEPS = 7
 OVERSAMPLING = 9  # samples a chip in the pilot's look-up table
 BLOCK = 8  # field samples that share one equation of the fit
+FEW_BLOCKS = 30
 # How firmly each step resists change in the six affine and the two perspective terms.
 DAMPING = np.diag([1.0] * 6 + [4.0] * 2)
 _CURVATURE = 4 * np.pi**2 * WAVES.T @ WAVES / len(WAVES)  # of the pilot's autocorrelation
@@ -27,58 +30,70 @@ _SHIFT_WAVES = np.exp(-2j * np.pi * _SHIFTS[:, None] * WAVES.T[:, None]).astype(
 class Alignment:
     to_chips: Floats  # from field coordinates
     lock: float  # the pilot's correlation in standard deviations
+    is_upright: bool = False  # whether it came from the few guesses at quarter turns
 
 
 def align(field: Floats) -> Alignment | None:
     """The best alignment under any rotation, mirror, shift and moderate perspective."""
-    lattices = guess_lattices(field, GUESSES)
-    return refine(field, _find_shift(field, np.array(lattices))) if lattices else None
+    upright, others = guess_lattices(field, GUESSES)
+    if not upright and not others:
+        return None
+    odds = np.array([UPRIGHT_ODDS] * len(upright) + [1] * len(others))
+    best, to_chips = _find_shift(field, np.array(upright + others), odds)
+    return replace(refine(field, to_chips), is_upright=best < len(upright))
 
 
 def align_to_edges(field: Floats) -> Alignment:
-    """The best alignment if the field shows just the picture.
+    """The best alignment if the field shows just the picture, at any quarter turn or mirrored.
 
     With so few guesses, this hears a pilot that is too faint for `align`.
     """
     height, width = field.shape
-    short, long = min(field.shape), max(field.shape)
-    # The smallest prints have a set count of chips. A mask or a larger print may have any.
-    counts = [short] if short <= COARSE else _evens(0.68 * short, 1.2 * short)
-    # A tilted camera misjudges the aspect, and so which side of a near square is the longer.
-    shapes = {
-        shape
-        for count in counts
-        for length in _evens(max(count, 0.9 * count * long / short), 1.1 * count * long / short)
-        for shape in ((count, length), (length, count))
-    }
-    fitting = [s for s in sorted(shapes) if abs(np.log(s[0] / s[1] * height / width)) < 0.12]
-    across, down = np.array(fitting).T
-    guesses = _quarter_turns(across, down) @ _diagonals(across / width, down / height)
-    # A half turn hears the same waves backwards.
-    heard = _hear(field, guesses[:2, :, :2, :2].reshape(-1, 2, 2))
-    guesses, heard = guesses.reshape(-1, 3, 3), np.concatenate([heard, heard.conj()])
-    phasors = PILOT_PHASORS * np.exp(2j * np.pi * guesses[:, :2, 2] @ WAVES.T)
-    return refine(field, guesses[(phasors.conj() * heard).real.sum(1).argmax()])
+    across, down = (
+        np.arange(2 * round(0.31 * side), 1.2 * side + 2, 2) for side in (width, height)
+    )
+    # A tilted camera misjudges the aspect.
+    is_shapely = abs(np.log(across / width / (down[:, None] / height))) < 0.12
+    best = (-np.inf, np.eye(3))
+    for swapped in (False, True):
+        x_waves, y_waves = WAVES.T[::-1] if swapped else WAVES.T
+        along_x, along_y = _tones(x_waves, across, width), _tones(y_waves, down, height)
+        rows = (field @ along_x.reshape(width, -1).view(np.float32)).view(np.complex64)
+        rows = rows.reshape(height, len(WAVES), -1).transpose(1, 0, 2)
+        for x_flipped, y_flipped in product((False, True), repeat=2):
+            # From the far side, a wave runs backwards and starts at its last phase.
+            x_part = rows.conj() * _last_phases(x_waves, across)[:, None] if x_flipped else rows
+            y_part = along_y.conj() * _last_phases(y_waves, down) if y_flipped else along_y
+            heard = y_part.transpose(1, 2, 0) @ x_part  # (waves, down, across)
+            matches = np.where(is_shapely, _match(heard), -np.inf)
+            y, x = np.unravel_index(matches.argmax(), matches.shape)
+            if matches[y, x] > best[0]:
+                axes = [_axis(0, across[x], width, x_flipped), _axis(1, down[y], height, y_flipped)]
+                best = matches[y, x], np.array([*axes[:: -1 if swapped else 1], (0, 0, 1)])
+    return refine(field, best[1])
 
 
-def _evens(low: float, high: float) -> list[int]:
-    return list(range(2 * round(low / 2), int(high) + 2, 2))
+def _tones(waves: Floats, counts: Floats, samples: int) -> NDArray[np.complex64]:
+    """Each wave, conjugated, along a side with each count of chips: (samples, waves, counts)."""
+    places = (np.arange(samples, dtype=np.float32) + 0.5) / samples
+    angles = np.multiply.outer(places, (-2 * np.pi * np.outer(waves, counts)).astype(np.float32))
+    return np.stack([np.cos(angles), np.sin(angles)], -1).view(np.complex64)[..., 0]
 
 
-def _diagonals(x: Floats, y: Floats) -> Floats:
-    return np.column_stack([x, y, np.ones_like(x)])[:, None] * np.eye(3)
+def _last_phases(waves: Floats, counts: Floats) -> NDArray[np.complex64]:
+    return np.exp(-2j * np.pi * np.outer(waves, counts)).astype(np.complex64)
 
 
-def _quarter_turns(widths: Floats, heights: Floats) -> Floats:
-    """The four turns of rectangles, each shifted to start at the origin again: (4, n, 3, 3)."""
-    one, zero = np.ones_like(widths), np.zeros_like(widths)
-    turns = [
-        [[one, zero, zero], [zero, one, zero], [zero, zero, one]],
-        [[zero, one, zero], [-one, zero, widths], [zero, zero, one]],
-        [[-one, zero, widths], [zero, -one, heights], [zero, zero, one]],
-        [[zero, -one, heights], [one, zero, zero], [zero, zero, one]],
-    ]
-    return np.moveaxis(np.array(turns), -1, 1)
+def _match(heard: NDArray[np.complex64]) -> Floats:
+    """The pilot's correlation, from its waves along the first axis. No one of them counts much."""
+    each = (heard * PILOT_PHASORS.conj().astype(np.complex64)[:, None, None]).real
+    return np.asarray(each.sum(0) - 0.6 * each.max(0))
+
+
+def _axis(index: int, chips: float, samples: int, flipped: bool) -> Floats:
+    """The row of a homography that takes one of a field's axes to chips."""
+    row = np.eye(3)[index] * chips / samples
+    return np.array([0, 0, chips]) - row if flipped else row
 
 
 def refine(field: Floats, to_chips: Floats) -> Alignment:
@@ -86,7 +101,9 @@ def refine(field: Floats, to_chips: Floats) -> Alignment:
     height, width = field.shape
     blocks = (max(1, width // BLOCK), max(1, height // BLOCK))
     weights = _block_means(field * field, blocks)[:, 0] + 1e-12
+    white = weights.sum() * len(weights) / field.size  # the correlation's variance in white noise
     weights /= weights.sum()
+    doubt = FEW_BLOCKS / (FEW_BLOCKS + 1 / np.sum(weights**2))
     # Each step is a homography near the identity, about the middle of the field.
     radius = max(height, width) / 2
     to_unit = scaling(1 / radius) @ shift(-width / 2, -height / 2)
@@ -99,7 +116,9 @@ def refine(field: Floats, to_chips: Floats) -> Alignment:
         products = _block_means(waves * field[..., None], blocks)
         correlation, slopes = float(products[:, 0].sum()), products[:, 1:]
         # The slopes average 0 on a true lock, so they measure the noise in the pilot's own band.
-        lock = correlation / (np.sqrt(np.sum(slopes**2) / np.trace(_CURVATURE)) + 1e-12)
+        # In a few blocks they are too unsure a measure.
+        noise = (1 - doubt) * np.sum(slopes**2) / np.trace(_CURVATURE) + doubt * white
+        lock = float(correlation / (np.sqrt(noise) + 1e-12))
         if correlation > peak:
             best = Alignment(to_chips, lock)
         if correlation <= 1.003 * peak:
@@ -146,9 +165,9 @@ def _motion(to_unit: Floats, blocks: Size) -> Floats:
     )
 
 
-def _find_shift(field: Floats, lattices: Floats) -> Floats:
-    """The map to chips that best matches the pilot's phases, among lattices and half turns."""
-    heard = _hear(field, lattices)
+def _find_shift(field: Floats, lattices: Floats, odds: Floats) -> tuple[int, Floats]:
+    """Which lattice best matches the pilot's phases, at either half turn, and its map to chips."""
+    heard = _hear(field, lattices) * odds[:, None]
     phasors = (np.stack([heard, heard.conj()], 1) * PILOT_PHASORS.conj()).astype(np.complex64)
     # Complex numbers as pairs of reals, so that only the product's real part is worked out.
     along_y = (_SHIFT_WAVES[1] * phasors[:, :, None]).view(np.float32)
@@ -156,7 +175,7 @@ def _find_shift(field: Floats, lattices: Floats) -> Floats:
     best, turned, y, x = np.unravel_index(matches.argmax(), (*along_y.shape[:3], matches.shape[1]))
     to_chips = shift(float(x) / 3, float(y) / 3)
     to_chips[:2, :2] = -lattices[best] if turned else lattices[best]
-    return to_chips
+    return int(best), to_chips
 
 
 def _hear(field: Floats, lattices: Floats) -> NDArray[np.complexfloating]:

@@ -9,16 +9,18 @@ import cv2
 import numpy as np
 
 from underprint.arrays import Floats
-from underprint.stamping.geometry import Size, project, rectangle, shift, sides, warp
-from underprint.stamping.modem.alignment import align, evenness
-from underprint.stamping.modem.tile import COARSE, SEAL, TILE, data_chips, modulate, repeat
+from underprint.stamping.geometry import Size, project, rectangle, scaling, shift, sides, warp
+from underprint.stamping.modem.alignment import align
+from underprint.stamping.modem.tile import SEAL, TILE, data_chips, modulate, repeat
 
 if TYPE_CHECKING:
     from underprint.stamping.modem.sighting import Sighting
 
 SLACK = 3  # chips
 BLOCK = 2  # chips
-NEIGHBOUR_LOCK = 11
+PRIOR = 0.08  # of the mean evidence
+MARGIN = 60  # chips around a view that does not span the scene
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 def find_corners(sighting: Sighting, message: bytes, key: bytes) -> Floats:
@@ -31,9 +33,15 @@ def find_corners(sighting: Sighting, message: bytes, key: bytes) -> Floats:
     if whole is not None and _starts_a_tile(whole, to_chips) and _is_snug(sighting):
         return whole
 
-    box = _marked_box(sighting.look_closer(margin=COARSE // 2), tile)
+    if not sighting.spans_scene:
+        sighting = sighting.look_closer(margin=MARGIN)
+        to_chips = np.linalg.inv(sighting.chips_to_scene)
+    box = _marked_box(sighting, tile)
+    if whole is not None and sides(box).prod() > 0.8 * _seen_area(sighting, whole):
+        return whole
     # The scene's own outline is exact, and a quadrilateral that nearly fills it is not.
-    inner = (quad for quad in scene.quads if sides(quad).prod() < 0.96 * scene.outline[2].prod())
+    edged = (*scene.quads, *scene.screens)
+    inner = (quad for quad in edged if sides(quad).prod() < 0.96 * scene.outline[2].prod())
     upright = (_upright(quad, to_chips) for quad in inner)
     fitting = [
         quad for quad in (*upright, whole) if quad is not None and _holds(quad, box, to_chips)
@@ -42,8 +50,6 @@ def find_corners(sighting: Sighting, message: bytes, key: bytes) -> Floats:
     for quad in fitting:
         if _starts_a_tile(quad, to_chips):
             return quad
-    if whole is not None and sides(box).prod() > 0.7 * sides(project(to_chips, whole)).prod():
-        return whole
     return project(sighting.chips_to_scene, box)
 
 
@@ -58,9 +64,7 @@ def _has_neighbour(sighting: Sighting, message: bytes, key: bytes) -> bool:
     to_grid = shift(*np.negative(origin)) @ sighting.alignment.to_chips
     rest = sighting.field * warp(foreign.astype(np.float32), to_grid, sighting.view.size)
     other = align(rest)
-    if other is None or other.lock < NEIGHBOUR_LOCK:
-        return False
-    return evenness(*replace(sighting, field=rest, alignment=other).chips) > 0.6
+    return other is not None and replace(sighting, field=rest, alignment=other).is_certain
 
 
 def _sent(tile: Floats, origin: Size, field: Floats) -> Floats:
@@ -93,19 +97,48 @@ def _holds(quad: Floats, box: Floats, to_chips: Floats) -> bool:
     return bool(area > 0.8 * sides(box).prod() and area > 0.15 * sides(corners).prod())
 
 
+def _seen_area(sighting: Sighting, quad: Floats) -> float:
+    """How many of the view's chips lie in an upright quadrilateral of the scene."""
+    field, origin = sighting.chips
+    corners = project(np.linalg.inv(sighting.chips_to_scene), quad)
+    return float(np.ptp(np.clip(corners, origin, np.add(origin, field.shape[::-1])), axis=0).prod())
+
+
 def _marked_box(sighting: Sighting, tile: Floats) -> Floats:
     """The rectangle of chips that is likeliest to carry this tile, as corners."""
     field, origin = sighting.chips
-    sent = _sent(tile, origin, field)
-    # Over the local level, so that faint evidence in a busy part counts like strong evidence.
-    level = np.sqrt(cv2.blur(field * field, (7, 7)) + 0.01)
-    blocks = cv2.resize(field * sent / level, None, None, 1 / BLOCK, 1 / BLOCK, cv2.INTER_AREA)
-    agreement = np.asarray(blocks, float)
-    # Unmarked blocks average 0, so half of the marked ones' mean tells the two apart.
-    left, top, right, bottom = _best_rectangle(agreement - 0.08)
-    inside = float(agreement[top:bottom, left:right].mean())
-    left, top, right, bottom = _best_rectangle(agreement - 0.5 * inside)
+    size = field.shape[1] // BLOCK, field.shape[0] // BLOCK
+
+    def blocks(plane: Floats) -> Floats:
+        return np.asarray(cv2.resize(plane, size, interpolation=cv2.INTER_AREA), float)
+
+    agreement, power = blocks(field * _sent(tile, origin, field)), blocks(field * field)
+    # A busy or a smooth part gives no evidence either way. It belongs to the picture unless it is
+    # outside the scene or quite blank, as is the canvas around a turned picture.
+    to_scene = sighting.chips_to_scene @ shift(*origin) @ scaling(BLOCK)
+    grey = cv2.cvtColor(
+        sighting.scene.render(to_scene @ scaling(0.5), _twice(size)), cv2.COLOR_RGB2GRAY
+    )
+    is_blank = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _NEIGHBOURS)[::2, ::2] == 0
+    is_blank &= np.isin(grey[::2, ::2], grey[[0, 0, -1, -1], [0, -1, 0, -1]])
+    height, width = sighting.scene.rgb.shape[:2]
+    is_inside = warp(
+        np.ones((256, 256), np.uint8), scaling(256 / width, 256 / height) @ to_scene, size
+    )
+    is_picture = (is_inside > 0) & ~is_blank
+
+    inside: tuple[slice, slice] = np.s_[:, :]
+    for _ in range(2):
+        gain = agreement[inside].sum() / (power[inside].sum() + 1e-9)
+        prior = agreement[inside].mean() * np.where(is_picture, PRIOR, -PRIOR * (0.1 + is_inside))
+        likelihood = (agreement - gain / 2 * power) * is_picture + prior
+        left, top, right, bottom = _best_rectangle(likelihood)
+        inside = np.s_[top:bottom, left:right]
     return origin + BLOCK * np.add(rectangle(right - left, bottom - top), (left, top))
+
+
+def _twice(size: Size) -> Size:
+    return 2 * size[0], 2 * size[1]
 
 
 def _best_rectangle(values: Floats) -> tuple[int, int, int, int]:

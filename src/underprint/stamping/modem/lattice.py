@@ -17,22 +17,36 @@ SCALES = (0.4, 1.5)  # chips per field sample
 MOST_STRETCH = 2.1
 
 
-def guess_lattices(field: Floats, count: int) -> list[Floats]:
-    """The likeliest distinct guesses, best first. M and −M look the same here."""
+def guess_lattices(field: Floats, count: int) -> tuple[list[Floats], list[Floats]]:
+    """The likeliest distinct guesses that are upright, and those of any kind, each best first.
+
+    M and −M look the same here.
+    """
     power = _whitened_power(field)
     peaks = _strongest_peaks(power)
     guesses = np.concatenate([_from_single_peaks(peaks), _from_pairs(peaks[:PAIRED_PEAKS])])
     # One strong line, such as the pitch of text, must not outvote twelve faint ones.
-    scores = _score(guesses, 6 * np.log1p(power / 6))
+    votes = 6 * np.log1p(power / 6)
+    side = max(field.shape)
+    return _best(_upright(side), votes, side, count // 2), _best(guesses, votes, side, count)
+
+
+def _best(guesses: Floats, votes: Floats, side: int, count: int) -> list[Floats]:
+    scores = _score(guesses, votes)
     chosen: list[Floats] = []
     leaders = np.flatnonzero(scores > 0.6 * scores.max(initial=0))
-    for guess in guesses[leaders[np.argsort(-scores[leaders])[: 12 * count]]]:
-        gaps = (min(abs(guess - other).max(), abs(guess + other).max()) for other in chosen)
-        if all(gap * max(field.shape) > 2.5 for gap in gaps):
-            chosen.append(guess)
-            if len(chosen) == count:
-                break
+    rest = guesses[leaders[np.argsort(-scores[leaders])[: 12 * count]]]
+    while len(rest) and len(chosen) < count:
+        chosen.append(best := rest[0])
+        gaps = np.minimum(abs(rest - best).max((1, 2)), abs(rest + best).max((1, 2)))
+        rest = rest[gaps * side > 2.5]
     return chosen
+
+
+def _upright(side: int) -> Floats:
+    """Every scale at each quarter turn, mirrored or not. These need no peak that stands out."""
+    turns = np.array([[[1, 0], [0, 1]], [[-1, 0], [0, 1]], [[0, 1], [-1, 0]], [[0, 1], [1, 0]]])
+    return np.multiply.outer(np.arange(*SCALES, 0.5 / side), turns).reshape(-1, 2, 2)
 
 
 def _whitened_power(field: Floats) -> Floats:

@@ -1,24 +1,41 @@
-"""Which marks make up a stamp, and what each must survive.
+"""Which marks make up a stamp, and what each must survive. Each layer holds the whole message.
 
-A screen stamp is one grey layer. A small print leaves little of fine grey detail, so a print stamp
-is a coarse colour layer; where strength can be spared, a grey one serves black-and-white printers.
-Each layer holds the whole message.
+A screen stamp is a grey layer that outlives a thumbnail and, on a large picture, a finer one for
+tight crops. A small print leaves little of fine grey detail, so a print stamp is a coarse colour
+layer; where strength can be spared, a grey one serves black-and-white printers.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
+
+import numpy as np
 
 from underprint.arrays import Pixels
 from underprint.channels.halftone import Printer
+from underprint.coding.stamp_seal import USUAL, least_snr, sealed_bits
 from underprint.stamping import trials
+from underprint.stamping.canvas import shown_side
 from underprint.stamping.level import Levels
 from underprint.stamping.masks import print_zoom
 from underprint.stamping.method import SMALLEST_PRINT, Stamp
 from underprint.stamping.modem import tile
+from underprint.stamping.trials import TRIAL_SIDE
 
-SMALLEST_MONOCHROME = 3.0  # cm
+SMALLEST_SHORT_PRINT, SMALLEST_MONOCHROME = 1.5, 3.0  # cm
 GREY_CHIPS = 80  # along the smallest print; a larger one gets more, as does a colour layer
+FINEST = 3.0  # pixels to a chip, as the picture is shown
+THUMBNAIL, WEB = 400, 1600  # pixels on the long side
+
+
+@dataclass(frozen=True)
+class Trial:
+    edit: Callable[[Pixels], Pixels]
+    snr: float
+    """The codeword's signal-to-noise ratio that is wanted after the edit."""
+    of: Literal["whole", "halves", "spots"] = "whole"
+    """Of the whole picture, of each half, or of most spots of one tile, as after a crop."""
 
 
 @dataclass(frozen=True)
@@ -27,44 +44,92 @@ class Layer:
     """Whose networks draw and read it."""
     chips: float
     """Along the short side."""
-    trial: Callable[[Pixels], Pixels]
-    snr: float
-    """The codeword's signal-to-noise ratio that is wanted after the trial."""
+    shown: int
+    """The short side in pixels at which it is drawn and judged."""
     levels: Levels
-    """The faintest, usual and strongest RMS of the change, in 8-bit steps, inside the mask."""
+    """The least, usual and greatest visibility."""
+    trials: tuple[Trial, ...]
+    """The hardest first."""
+    tried: int = TRIAL_SIDE
+    """The short side in pixels at which it goes into them."""
+    boldness: float = 1
+    """The power of the masking that shapes it. Blotches need more shelter than grain does."""
 
 
 def plan_layers(stamp: Stamp, shape: tuple[int, ...], grey: bool) -> list[Layer]:
     """The layers in the order in which they go on. The last is the one that must read."""
-    short_side, long_side = sorted(shape)
+    short, long = sorted(shape)
     if stamp.medium == "screen":
-        chips = tile.screen_chips(short_side)
-        return [Layer("screen", chips, trials.reposted, snr=1350, levels=(1.3, 1.5, 5))]
+        return _for_screen(len(stamp.message), short, long)
+    return _for_print(stamp, short, long, grey)
 
-    # The part that a mask leaves open needs as many chips, and as much paper, as a whole picture.
+
+def print_sizes(stamp: Stamp) -> tuple[float, float]:
+    """The smallest print that this stamp can be made for, and the one if none is named, in cm."""
+    # The part that a mask leaves open needs as much paper as a whole picture.
     zoom = print_zoom(stamp.mask)
-    size, short = max(stamp.print_size, SMALLEST_PRINT * zoom), tile.is_short(stamp.message)
+    length = sealed_bits(len(stamp.message)) / sealed_bits(USUAL)
+    usual = zoom * SMALLEST_PRINT * max(length, 1) ** 0.44
+    return zoom * SMALLEST_SHORT_PRINT if tile.is_short(stamp.message) else usual, usual
 
-    def printed(printer: Printer, chips: float, size: float, snr: float, levels: Levels) -> Layer:
-        chips *= zoom * (size / zoom / SMALLEST_PRINT) ** 0.6
+
+def _for_screen(size: int, short: int, long: int) -> list[Layer]:
+    shown = shown_side((short, long))
+    chips = tile.screen_chips(short, long)
+    if size > USUAL:
+        web = round(min(shown, max(WEB * short / long, tile.TILE * tile.PIXELS_PER_CHIP)))
+        chips = max(chips, min(web / tile.PIXELS_PER_CHIP, 2 * tile.FINE))
+        trial = Trial(partial(trials.reposted, side=web), 2.6 * least_snr(size))
+        return [Layer("screen", chips, shown, (0.3, 0.55, 1.0), (trial,), tried=web)]
+
+    # The pilot, and not the code, sets what the shortest messages need.
+    snr, usual, greatest = (340.0, 0.4, 0.68) if size <= 8 else (500 + 8.0 * size, 0.55, 0.95)
+    levels = (0.5 * usual, usual, greatest)
+    if (finer := min(shown / FINEST, 3 * tile.FINE)) < 2 * chips:
+        side = min(short / 2, max(THUMBNAIL * short / long, 2 * chips))
+        edits = partial(trials.reposted, side=side), trials.roughened
+        tests = *(Trial(edit, snr) for edit in edits), Trial(np.asarray, 0.9 * snr, "halves")
+        return [Layer("screen", chips, shown, levels, tests)]
+
+    # A thumbnail shows the whole picture, whose edges give the grid, so it needs less margin.
+    chips = tile.thumbnail_chips(short, long)
+    side = max(THUMBNAIL * short / long, 2 * chips)
+    tests = Trial(partial(trials.reposted, side=side), 0.8 * snr), Trial(trials.roughened, snr)
+    faint = (0.5 * usual, 0.65 * usual, 0.75 * greatest)
+    return [
+        Layer("screen", finer, shown, faint, (Trial(np.asarray, 0.6 * snr, "spots"),), shown, 1.8),
+        Layer("screen", chips, shown, levels, tests, boldness=1.4),
+    ]
+
+
+def _for_print(stamp: Stamp, short: int, long: int, grey: bool) -> list[Layer]:
+    size, zoom = len(stamp.message), print_zoom(stamp.mask)
+
+    def printed(printer: Printer, chips: float, cm: float, snr: float, levels: Levels) -> Layer:
+        # A long message needs all the chips that the paper can hold; others grow sturdier too.
+        growth = 0.85 if size > USUAL else 0.6
+        chips *= zoom * max(cm / zoom / SMALLEST_PRINT, 1) ** growth
+        shown = shown_side((short, long), cm)
         return Layer(
             "screen" if printer == "mono" else "print",
-            min(chips, tile.screen_chips(1.5 * short_side)),
-            partial(trials.printed, size_cm=size, printer=printer),
-            snr,
+            min(chips, max(min(short / 2.8, tile.FINE), tile.TILE)),
+            shown,
             levels,
+            (Trial(partial(trials.printed, size_cm=cm, printer=printer), snr),),
         )
 
+    cm = stamp.print_size
     if grey:
-        return [printed("mono", GREY_CHIPS, size, snr=1800, levels=(1.5, 3, 7))]
+        snr = max(1800, 2 * least_snr(size))
+        return [printed("mono", GREY_CHIPS, cm, snr, levels=(0.5, 1.5, 4))]
     # A short message needs fewer chips, and coarser ones outlive a still smaller print.
-    chips, snr, faintest = (0.8 * tile.COARSE, 405.0, 1.9) if short else (tile.COARSE, 770.0, 2.4)
-    faintest *= zoom * (SMALLEST_PRINT * zoom / size) ** 0.5
+    is_short = tile.is_short(stamp.message)
+    chips, snr = (0.8 * tile.COARSE, 480.0) if is_short else (tile.COARSE, 900.0)
     # An oblong has more chips than a square, and spends them on margin before faintness.
     # A masked picture needs more margin, as its pilot is harder to hear.
-    snr *= min(long_side / short_side, 1.5) ** 0.8 * zoom**0.3
-    colour = printed("inkjet", chips, size, snr, levels=(faintest, 3 * zoom, 7))
-    if not short and stamp.print_size < SMALLEST_MONOCHROME:
+    snr = max(snr, 1.8 * least_snr(size)) * min(long / short, 1.5) ** 0.5 * zoom**0.3
+    colour = printed("inkjet", chips, cm, snr, levels=(0.18, 0.3, 1.1))
+    if size > USUAL or (not is_short and cm < SMALLEST_MONOCHROME):
         return [colour]
-    size, snr = max(size, SMALLEST_MONOCHROME), 600 if short else 1200
-    return [printed("mono", GREY_CHIPS, size, snr, levels=(1, 1.3, 2.5)), colour]
+    snr = 600 if is_short else 1200
+    return [printed("mono", GREY_CHIPS, max(cm, SMALLEST_MONOCHROME), snr, (0.3, 0.8, 1.5)), colour]

@@ -1,5 +1,6 @@
 """Running one medium's trained modem on views of a scene."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +9,8 @@ import numpy as np
 
 from underprint.arrays import Floats
 from underprint.errors import InputError
-from underprint.models import Card, Model, load_model
-from underprint.stamping.geometry import Size, between, rectangle, scaling, sides
+from underprint.models import SHIPPED, Card, Model, load_model
+from underprint.stamping.geometry import Size, between, rectangle, scaling, shift, sides
 from underprint.stamping.method import MEDIA
 from underprint.stamping.scene import Scene
 
@@ -31,6 +32,16 @@ class View:
     def fitted(cls, quad: Floats, size: Size) -> "View":
         return cls(between(rectangle(*size), quad), size)
 
+    def middle(self, samples: int) -> "View":
+        """This view, or as square a part of it as has at most so many samples."""
+        if math.prod(self.size) <= samples:
+            return self
+        short = min(*self.size, math.isqrt(samples))
+        kept = [short, samples // short][:: 1 if self.size[0] <= self.size[1] else -1]
+        width, height = (side // 2 * 2 for side in kept)
+        corner = (self.size[0] - width) // 2, (self.size[1] - height) // 2
+        return View(self.to_scene @ shift(*corner), (width, height))
+
     def frame(self, scene: Scene) -> Floats:
         """What the networks see: (1, 3, 2·height, 2·width) in [0, 1]."""
         rgb = scene.render(self.to_scene @ scaling(0.5), (2 * self.size[0], 2 * self.size[1]))
@@ -41,17 +52,30 @@ class View:
 class Networks:
     model: Model
 
-    def modulate(self, scene: Scene, view: View, chips: Floats, detail: float) -> Floats:
-        """The residual that carries these chips, of no set scale: (height, width, 3).
+    def modulate(
+        self, scene: Scene, view: View, chips: Floats, masking: Floats, *, gently: bool
+    ) -> Floats:
+        """The residual that carries these chips, of no set scale, for the whole scene.
 
-        It is drawn as if the picture's fine detail were multiplied by `detail`.
+        The modulator also cancels whatever in the picture sounds like chips, and that may be
+        another stamp. `gently` leaves that part out.
         """
+        if "budget" not in self.model.card.recipe["settings"]:
+            raise InputError(
+                "this model is from Underprint 1.0, and only reads; train it again", about="weights"
+            )
         frame = view.frame(scene)
-        if detail != 1:
-            smooth = np.array([cv2.GaussianBlur(plane, (0, 0), 5) for plane in frame[0]])
-            frame = smooth + detail * (frame - smooth)
-        residual = self.model.run("modulator", frame=frame, chips=chips[None, None])
-        return np.ascontiguousarray(residual[0].transpose(1, 2, 0))
+        by_chip = cv2.resize(masking, view.size, interpolation=cv2.INTER_AREA)[None, None]
+
+        def mark_for(chips: Floats) -> Floats:
+            return self.model.run("modulator", frame=frame, chips=chips, masking=by_chip)[0]
+
+        mark = mark_for(chips[None, None])
+        if gently:
+            mark -= mark_for(-chips[None, None])
+        size = scene.rgb.shape[1], scene.rgb.shape[0]
+        mark = cv2.resize(cv2.merge(list(mark)), size, interpolation=cv2.INTER_LANCZOS4)
+        return np.asarray(np.atleast_3d(mark) * cv2.resize(masking, size)[..., None])
 
     def demodulate(self, scene: Scene, view: View) -> Floats:
         """The field: the expected value of the chip at each sample, near 0 where unsure."""
@@ -68,3 +92,8 @@ def load_networks(weights: Path | None) -> dict[str, Networks]:
         medium: Networks(load_model(name, weights if name == own else None))
         for name, medium in names.items()
     }
+
+
+def format_1_networks(medium: str) -> Networks:
+    """They only demodulate."""
+    return Networks(load_model(f"modem-{medium}", SHIPPED / f"modem-{medium}-1"))

@@ -1,26 +1,39 @@
 """A stamp seen in one view of a scene."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
 from underprint.arrays import Floats
-from underprint.stamping.geometry import Size, between, project, rectangle, shift, warp
-from underprint.stamping.modem.alignment import Alignment, refine
+from underprint.stamping.geometry import (
+    Size,
+    between,
+    box,
+    project,
+    rectangle,
+    scaling,
+    shift,
+    warp,
+)
+from underprint.stamping.modem.alignment import OVERSAMPLING, Alignment, evenness, refine
 from underprint.stamping.modem.evidence import pool_evidence
 from underprint.stamping.modem.extent import find_corners
 from underprint.stamping.modem.networks import Networks, View
-from underprint.stamping.modem.tile import TILE
+from underprint.stamping.modem.tile import PILOT_SHARE, TILE, pilot
 from underprint.stamping.scene import Scene
 
-MOST_CHIPS = 512  # along a side of a closer look
-SNAP = 1.7  # chips
+MOST_CHIPS = 400  # along a side of a closer look
+SNAP, EXACT = 1.7, 0.5  # chips
 PILOT_WEIGHT = 0.25  # against that of the edges
 # The best of a view's many alignments reaches a lock of about 8 by chance, and 6 on a closer look.
-LOCKED = 9.5
-EDGE_LOCK = 6.0  # chance gives about 4
+LOCKED = 10
+EDGE_LOCK = 6.1  # chance gives about 4.5
+FAINT = 7  # a lock under which a longer list is of no help
+CERTAIN, EVEN = 11, 0.6  # a lock and an evenness that no clean picture reaches together
+UNEVEN = 0.42
+LOUDER = 2  # the most by which the data can be clearer than the pilot suggests
 
 
 @dataclass(frozen=True)
@@ -43,7 +56,32 @@ class Sighting:
 
     @property
     def thorough(self) -> bool:
-        return self.snapped
+        return self.snapped and FAINT < self.lock < CERTAIN
+
+    @cached_property
+    def evenness(self) -> float:
+        return evenness(*self.chips)
+
+    @property
+    def is_certain(self) -> bool:
+        return self.lock > CERTAIN and self.evenness > EVEN
+
+    @property
+    def most_snr(self) -> float:
+        return LOUDER * self.lock**2 / PILOT_SHARE if self.lock > LOCKED else 0
+
+    @property
+    def spans_scene(self) -> bool:
+        corners = project(np.linalg.inv(self.view.to_scene), self.scene.outline)
+        return bool(np.all((corners > -2) & (corners < np.add(self.view.size, 2))))
+
+    @property
+    def rest(self) -> Floats:
+        """The field without this stamp's pilot."""
+        to_table = scaling(OVERSAMPLING) @ self.alignment.to_chips
+        waves = warp(pilot(OVERSAMPLING), to_table, self.view.size, border=cv2.BORDER_WRAP)[..., 0]
+        shown = waves * cv2.GaussianBlur(self.field * self.field, (0, 0), 2)
+        return self.field - shown * np.sum(self.field * waves) / (np.sum(shown * waves) + 1e-9)
 
     @property
     def chips_to_scene(self) -> Floats:
@@ -63,6 +101,14 @@ class Sighting:
 
     def corners(self, message: bytes, key: bytes) -> Floats:
         return find_corners(self, message, key)
+
+    def is_worth(self, lock: float) -> bool:
+        """Whether it has this lock, and not from a few waves alone, as text or a weave does."""
+        return self.lock > lock and self.evenness > UNEVEN
+
+    def heard_by(self, networks: Networks) -> "Sighting":
+        """The same view through another demodulator."""
+        return replace(self, networks=networks, field=networks.demodulate(self.scene, self.view))
 
     def look_closer(self, margin: int) -> "Sighting":
         """Demodulate again, squarely on the stamp's grid and `margin` chips further out."""
@@ -85,6 +131,10 @@ class Sighting:
         errors = abs(corners - exact).max(1)
         if not (np.median(errors) < SNAP and errors.max() < 2 * SNAP):
             return None
+        if errors.max() < EXACT and sorted(extent) == sorted(self.view.size):
+            on_grid = Alignment(between(rectangle(*self.view.size), exact), self.lock)
+            if abs(on_grid.to_chips[:2, :2] - np.eye(2)).max() < 1e-3:
+                return replace(self, alignment=on_grid, snapped=True)
         blended = exact + PILOT_WEIGHT * np.clip(corners - exact, -1, 1)
         to_view = between(blended, rectangle(*self.view.size))
         view = View(self.view.to_scene @ to_view @ shift(*origin), (int(extent[0]), int(extent[1])))
@@ -93,9 +143,16 @@ class Sighting:
         return Sighting(self.scene, self.networks, view, field, alignment, snapped=True)
 
     def _bounds(self, margin: int = 0, most: int | None = None) -> tuple[Size, Size]:
-        """The first chip and the even size of a box around the view."""
+        """The first chip and the even size of a box around the view, within the scene."""
         corners = project(self.alignment.to_chips, rectangle(*self.view.size))
-        extent = np.minimum(np.ptp(corners, axis=0) + 2 * margin, most or 3 * max(self.view.size))
-        size = 2 * np.ceil(extent / 2).astype(int)
-        origin = np.round((corners.min(0) + corners.max(0) - size) / 2).astype(int)
+        first, last = corners.min(0) - margin, corners.max(0) + margin
+        if margin:
+            reach = project(self.chips_to_scene, box(first, last))
+            seen = np.clip([reach.min(0), reach.max(0)], 0, self.scene.outline[2])
+            limits = project(np.linalg.inv(self.chips_to_scene), box(*seen))
+            first = np.minimum(np.maximum(first, limits.min(0)), corners.min(0))
+            last = np.maximum(np.minimum(last, limits.max(0)), corners.max(0))
+        extent = np.minimum(last - first, most or 3 * max(self.view.size))
+        size = 2 * np.ceil(extent / 2 - 0.01).astype(int)
+        origin = np.round((first + last - size) / 2).astype(int)
         return (int(origin[0]), int(origin[1])), (int(size[0]), int(size[1]))

@@ -11,7 +11,12 @@ from underprint.stamping.geometry import Size
 
 TILE = 64
 COARSE, FINE = 50, 128  # chips along a picture's short side: for a small print, and for a screen
-SEAL = Seal(length=TILE**2, capacity=32)
+# Chips along the long side, so that a thumbnail has two pixels for each, or three if a finer layer
+# is there to serve crops.
+LONGEST, LONGEST_OF_TWO = 200, 132
+PIXELS_PER_CHIP = 4.2
+PILOT_SHARE = 0.12  # of the power
+SEAL = Seal(length=TILE**2, capacity=128)
 
 # The pilot is twelve waves: cycles per tile along x and y, and phases in sixteenths of a turn.
 # No turn or mirror image of the set resembles it, and no shift correlates with it above 0.7.
@@ -22,9 +27,14 @@ PILOT_WAVES = np.array(
 PILOT_PHASORS = np.exp(2j * np.pi / 16 * np.array([1, 1, 3, 8, 4, 1, 8, 14, 9, 11, 3, 6]))
 
 
-def screen_chips(short_side: float) -> float:
-    """The chips along a side of this many pixels: few enough to outlive halving and JPEG."""
-    return min(max(short_side / 4.2, TILE), FINE)
+def screen_chips(short_side: float, long_side: float) -> float:
+    """The chips along a picture's short side: few enough to outlive halving, or a thumbnail."""
+    return max(min(short_side / PIXELS_PER_CHIP, FINE, LONGEST * short_side / long_side), TILE)
+
+
+def thumbnail_chips(short_side: float, long_side: float) -> float:
+    """The chips along the short side in the coarser of a large picture's two layers."""
+    return max(min(LONGEST_OF_TWO * short_side / long_side, 0.85 * FINE), TILE)
 
 
 @cache
@@ -47,10 +57,14 @@ def is_short(message: bytes) -> bool:
     return len(message) <= STEP
 
 
+def pilot_share(message: bytes) -> float:
+    """A short message's code outlasts the reader's search, unless the pilot gets more power."""
+    return 0.25 if is_short(message) else PILOT_SHARE
+
+
 def modulate(message: bytes, key: bytes) -> Floats:
     """The unit-power tile for a message."""
-    # A short message's code outlasts the reader's search, unless the pilot gets more power.
-    share = 0.25 if is_short(message) else 0.12
+    share = pilot_share(message)
     data = data_chips(SEAL.encode(message, key), key)
     return np.sqrt(1 - share) * data + np.sqrt(share) * pilot()[..., 0]
 

@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 from underprint.arrays import Floats
 from underprint.stamping.geometry import sides
-from underprint.stamping.modem.tile import COARSE, FINE, screen_chips
+from underprint.stamping.modem.tile import COARSE, FINE, screen_chips, thumbnail_chips
 from underprint.stamping.scene import Scene
+
+LARGE = 770  # pixels on the short side, from which a picture has two layers
+FEWEST_PIXELS = 2.2  # to a chip: a finer stamp than the usual ones is not looked for with fewer
 
 
 class Look(NamedTuple):
@@ -17,37 +20,63 @@ class Look(NamedTuple):
     chips: float
 
 
-def first_looks(scene: Scene) -> list[Look]:
+def first_looks(scene: Scene) -> Iterator[Look]:
     """The picture as it was stamped, cropped or shrunk, with or without a mask."""
     whole = scene.outline
-    looks = [_screen(whole), _print(whole), _screen(whole, 0.62), _print(whole, 1.6)]
-    return [*looks, _screen(whole, 1.7)] if looks[0].chips < 0.85 * FINE else looks
+    first, *others = _screens(whole)
+    yield from (first, _print(whole), *others)
+    if min(look.chips for look in (first, *others)) > 0.72 * _screen(whole).chips:
+        yield _screen(whole, 0.62)
+    yield _print(whole, 1.6)
+    yield from _finer(whole, 1.65)  # turned on a larger canvas, framed, or a long message
 
 
 def all_looks(scene: Scene) -> Iterator[Look]:
     yield from first_looks(scene)
     whole, likeliest, others = scene.outline, scene.quads[:4], scene.quads[4:]
     yield from (_print(quad) for quad in likeliest)
-    yield from (_print(quad, 0.8) for quad in likeliest)  # a short message
+    yield from (look for quad in likeliest[:1] for look in _screens(quad))
+    yield from (look for quad in scene.screens[:1] for look in _screens(quad))
     yield from (_print(quad, 1.5) for quad in likeliest)  # under a mask, or for a larger print
-    yield from (_screen(quad, 1.05) for quad in likeliest)
-    yield Look("screen", whole, 1.55 * FINE)  # turned on a larger canvas, or framed
-    yield from (_print(quad) for quad in others)
+    yield from _finer(whole, 2.7)  # a large picture's fine layer
+    yield from (_print(quad, 0.8) for quad in likeliest)  # a short message
+    yield from (look for quad in (*likeliest[1:2], *scene.screens[1:]) for look in _screens(quad))
     yield from (_screen(whole, 0.4), _print(whole, 0.62))
-    yield from (_screen(quad, 1.7) for quad in likeliest if screen_chips(sides(quad).min()) < FINE)
+    yield from (look for quad in scene.screens[:1] for look in _finer(quad, 1.65))  # between bars
+    yield from (_print(quad) for quad in (*others, *scene.screens[:1]))
     yield from (_print(quad, 2.3) for quad in likeliest)
-    yield Look("screen", whole, 2.4 * FINE)
-    yield from (_screen(quad, 1.05) for quad in others)
+    yield from (look for quad in likeliest[2:] for look in _screens(quad))
+    yield from (look for quad in likeliest[:1] for look in _finer(quad, 1.65))
 
 
 def looks_at(quad: Floats) -> list[Look]:
     """One of the pictures on a page or a screen."""
-    looks = [_print(quad), _print(quad, 0.8), _print(quad, 1.6), _screen(quad, 1.05)]
-    return [*looks, _screen(quad, 1.7)] if looks[-1].chips < 0.85 * FINE else looks
+    return [_print(quad), _print(quad, 0.8), _print(quad, 1.6), *_screens(quad)]
 
 
 def _screen(quad: Floats, zoom: float = 1) -> Look:
-    return Look("screen", quad, zoom * screen_chips(sides(quad).min()))
+    return Look("screen", quad, zoom * screen_chips(*sorted(sides(quad))))
+
+
+def _screens(quad: Floats) -> list[Look]:
+    """The whole of a picture that was stamped at this size, at twice that, or when very large."""
+    short, long = sorted(sides(quad))
+    counts = (
+        screen_chips(short, long),
+        screen_chips(2 * short, 2 * long),
+        thumbnail_chips(short, long),
+    )
+    looks: list[Look] = []
+    for chips in counts[::-1] if short > LARGE else counts:
+        if all(not 0.86 < chips / look.chips < 1.12 for look in looks):
+            looks.append(Look("screen", quad, chips))
+    return looks
+
+
+def _finer(quad: Floats, zoom: float) -> list[Look]:
+    chips = zoom * min(screen_chips(*sorted(2 * sides(quad))), FINE)
+    most = sides(quad).min() / FEWEST_PIXELS
+    return [Look("screen", quad, min(chips, most))] if most > 0.8 * chips else []
 
 
 def _print(quad: Floats, zoom: float = 1) -> Look:

@@ -1,78 +1,119 @@
-"""Putting a stamp on a picture, no stronger than that picture needs."""
+"""Putting a stamp on a picture, no more visibly than that picture and that message need."""
 
-from collections.abc import Mapping
-from functools import cache
-
-import cv2
-import numpy as np
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from underprint.arrays import Floats, Pixels
-from underprint.coding.stamp_seal import sealed_bits
-from underprint.errors import InputError
+from underprint.coding.stamp_seal import STEP, USUAL, least_snr
 from underprint.pictures import Picture
-from underprint.stamping.level import choose_level, codeword_snr
-from underprint.stamping.method import Stamp
+from underprint.stamping import trials
+from underprint.stamping.canvas import Canvas
+from underprint.stamping.level import choose_level
+from underprint.stamping.masks import without_backdrop
+from underprint.stamping.method import Stamp, cannot_hold
 from underprint.stamping.modem import tile
-from underprint.stamping.modem.evidence import pool_evidence
-from underprint.stamping.modem.layers import Layer, plan_layers
-from underprint.stamping.modem.networks import Networks, View
-from underprint.stamping.residual import add_residuals, shrink, unit_residual
-from underprint.stamping.scene import Scene, appearance
-from underprint.stamping.trials import TRIAL_SIDE
+from underprint.stamping.modem.drawing import Drawing
+from underprint.stamping.modem.layers import Trial, plan_layers, print_sizes
+from underprint.stamping.modem.networks import Networks
+from underprint.stamping.residual import add_residuals
 
-SNR_PER_BIT = 1.6  # at which about half of all decodes succeed
-LOUD = 2.4  # a grey level
+SAFE = 1.5  # times the least ratio: what must be left after a mere re-save
+LAST_RESORT = 3  # times a layer's greatest level, for a picture that holds the message no other way
+SURE = 1.25  # times the least ratio: what `capacity` asks for, so that any message will do
+
+FRAGILE = "this picture holds little, so its stamp may not survive heavy edits"
+ONLY_IN_COLOUR = "this picture's stamp will read only from a print in colour"
+
+
+@dataclass(frozen=True)
+class Mark:
+    residuals: list[Floats]
+    visibility: float
+    notes: list[str]
 
 
 def write(picture: Picture, stamp: Stamp, networks: Mapping[str, Networks]) -> Picture:
-    small, mask = shrink(picture, stamp.mask, TRIAL_SIDE)
+    areas = list(_areas(picture, stamp.mask))
+    for area in areas:
+        if mark := _mark(picture, area, stamp, networks, is_last_resort=area is areas[-1]):
+            residuals = [residual * stamp.strength for residual in mark.residuals]
+            stamped = picture.with_colour(
+                add_residuals(picture.colour, residuals, area), notes=mark.notes
+            )
+            return replace(stamped, report={"visibility": mark.visibility * stamp.strength})
+    raise cannot_hold(stamp)
+
+
+def capacity(picture: Picture, stamp: Stamp, networks: Mapping[str, Networks]) -> int:
+    """The longest message that passes its hardest trial. `stamp` gives all but the message."""
+    sizes = [
+        size
+        for size in range(tile.SEAL.capacity, 0, -STEP)
+        if stamp.medium == "screen"
+        or print_sizes(replace(stamp, message=bytes(size)))[0] <= stamp.print_size + 0.05
+    ]
+    if long := [size for size in sizes if size > USUAL]:
+        sample = replace(stamp, message=bytes(long[0]))
+        (layer,) = plan_layers(sample, picture.colour.shape[:2], picture.is_grey)
+        canvas = Canvas(picture, stamp.mask, layer.shown)
+        drawing = Drawing(layer, canvas, sample, networks[layer.medium])
+        snr = drawing.snr(layer.trials[0], layer.levels[2])
+        if held := [size for size in long if snr >= SURE * least_snr(size)]:
+            return held[0]
+    samples = (replace(stamp, message=bytes(size)) for size in sizes if size <= USUAL)
+    held_ = (s for s in samples if _mark(picture, s.mask, s, networks, is_last_resort=True))
+    return next((len(sample.message) for sample in held_), 0)
+
+
+def _areas(picture: Picture, mask: Pixels | None) -> Iterator[Pixels | None]:
+    """Where the stamp may go: if possible, not on a pure white or black backdrop."""
+    if (rest := without_backdrop(picture, mask)) is not None:
+        yield rest
+    yield mask
+
+
+def _mark(
+    picture: Picture,
+    area: Pixels | None,
+    stamp: Stamp,
+    networks: Mapping[str, Networks],
+    is_last_resort: bool,
+) -> Mark | None:
+    """The layers at their levels, or None if this area cannot hold the message."""
+    canvas = cache(partial(Canvas, picture, area))
+    least = least_snr(len(stamp.message))
     residuals: list[Floats] = []
-    reads: list[bool] = []
-    for layer in plan_layers(stamp, picture.colour.shape[:2], picture.is_grey):
-        beneath = small.with_colour(add_residuals(small.colour, residuals, mask))
-        residual, snr = _draw(layer, beneath, mask, stamp, networks[layer.medium])
-        residuals.append(residual)
-        reads.append(snr >= SNR_PER_BIT * sealed_bits(len(stamp.message)))
-    if not reads[-1]:
-        larger = "mask" if stamp.mask is not None else "picture"
-        raise InputError(
-            f"this picture cannot hold {len(stamp.message)} bytes for {stamp.medium}; use a "
-            f"shorter message, more strength, or a larger {larger}"
-            + (" or print size" if stamp.medium == "print" else ""),
-            about="message",
-        )
-    colour = add_residuals(picture.colour, [r * stamp.strength for r in residuals], stamp.mask)
-    notes = [] if all(reads) else ["this picture's stamp will read only from a print in colour"]
-    return picture.with_colour(colour, notes=notes)
+    levels, notes = [], []
+    *extras, main = plan_layers(stamp, picture.colour.shape[:2], picture.is_grey)
+    for layer in extras:
+        drawing = Drawing(layer, canvas(layer.shown), stamp, networks[layer.medium], residuals)
+        level, snr = drawing.choose_level()
+        if snr < least and stamp.medium == "print":
+            notes.append(ONLY_IN_COLOUR)
+        residuals.append(drawing.residual(level))
+        levels.append(level)
 
-
-def _draw(
-    layer: Layer, picture: Picture, mask: Pixels | None, stamp: Stamp, networks: Networks
-) -> tuple[Floats, float]:
-    """A layer's residual at the level that it needs, and the ratio that its trial then leaves."""
-    scene = Scene(appearance(picture))
-    view = View.over(scene.outline, layer.chips)
-    chips = tile.repeat(tile.modulate(stamp.message, stamp.key), view.size)
-    codeword = tile.SEAL.encode(stamp.message, stamp.key)
-
-    @cache
-    def shape(loud: bool) -> Floats:
-        # The modulator shuns detail that would drown the usual level. A loud stamp need not.
-        residual = networks.modulate(scene, view, chips, detail=0.5 if loud else 1)
-        # At two pixels a chip, as in training.
-        residual = np.asarray(cv2.resize(residual, None, None, 2, 2, cv2.INTER_LANCZOS4), "f4")
-        return unit_residual(residual, picture.is_grey, mask)
-
-    def residual_at(level: float) -> Floats:
-        return level * shape(layer.medium == "screen" and level > LOUD)
-
-    def snr_at(level: float, strength: float = 1) -> float:
-        residual = residual_at(level) * strength
-        stamped = picture.with_colour(add_residuals(picture.colour, [residual], mask))
-        received = Scene(layer.trial(appearance(stamped)))
-        field = networks.demodulate(received, View.fitted(received.outline, view.size))
-        return codeword_snr(pool_evidence(field, stamp.key), codeword)
-
-    level, snr = choose_level(snr_at, layer.snr, layer.levels)
+    drawing = Drawing(main, canvas(main.shown), stamp, networks[main.medium], residuals)
+    level, snr = drawing.choose_level()
     # Whoever asks for a fainter stamp accepts the risk, and a stronger one may save the day.
-    return residual_at(level), snr_at(level, stamp.strength) if stamp.strength > 1 else snr
+    boost = max(stamp.strength, 1)
+    if snr < least and (boost == 1 or drawing.snr(main.trials[0], boost * level) < least):
+        if stamp.medium == "print" or len(stamp.message) > USUAL:
+            return None
+        allowed = (level, level, level * (LAST_RESORT if is_last_resort else 1))
+        mild = Trial(trials.resaved, 2 * SAFE * least)
+        level, snr = choose_level(lambda at: drawing.snr(mild, boost * at), mild.snr, allowed)
+        if snr < SAFE * least:
+            return None
+        notes.append(FRAGILE)
+    residuals.append(drawing.residual(level))
+    return Mark(_merged(residuals), math.hypot(level, *levels), notes)
+
+
+def _merged(residuals: list[Floats]) -> list[Floats]:
+    """Layers of one size as one, which is then enlarged only once."""
+    if len(residuals) == 2 and residuals[0].shape == residuals[1].shape:
+        return [residuals[0] + residuals[1]]
+    return residuals

@@ -6,7 +6,7 @@ from fastapi import APIRouter, File, Form, Request, UploadFile
 from pydantic import BaseModel, Field
 
 import underprint as up
-from underprint.api.stamping import nothing_found
+from underprint.api.stamping import read_all_or_raise
 from underprint.errors import InputError
 from underprint.pictures import check_format, format_of, usual_suffix
 from underprint.stamping.pdf import as_pdf
@@ -93,9 +93,7 @@ def stamp(
 def read(picture: PictureFile, key: Key = None, method: Method = None) -> Readings:
     """Read every stamp in a picture or a PDF."""
     source = picture if as_pdf(picture) else opened(picture, "picture")
-    readings = up.read_all(source, key=key, method=method)
-    if not readings:
-        raise nothing_found(key)
+    readings = read_all_or_raise(source, key=key, method=method)
     return Readings(readings=[Reading.of(found) for found in readings])
 
 

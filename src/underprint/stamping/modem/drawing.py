@@ -1,0 +1,101 @@
+"""One layer of a stamp on one picture: its residual, and how it fares at a given level."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import cv2
+import numpy as np
+
+from underprint.arrays import Floats
+from underprint.stamping.canvas import Canvas
+from underprint.stamping.geometry import Size, shift
+from underprint.stamping.level import choose_level, codeword_snr
+from underprint.stamping.method import Stamp
+from underprint.stamping.modem import tile
+from underprint.stamping.modem.evidence import pool_evidence
+from underprint.stamping.modem.layers import Layer, Trial
+from underprint.stamping.modem.networks import Networks, View
+from underprint.stamping.residual import add_residuals, in_channels_of
+from underprint.stamping.scene import Scene, appearance
+
+FURTHER = 1.3  # the most by which later trials raise a level: some halves hold nothing at any
+
+
+class Drawing:
+    """A level is a visibility. `beneath` are the residuals of the layers that went on before."""
+
+    def __init__(
+        self,
+        layer: Layer,
+        canvas: Canvas,
+        stamp: Stamp,
+        networks: Networks,
+        beneath: Sequence[Floats] = (),
+    ) -> None:
+        self.layer, self._stamp, self._networks = layer, stamp, networks
+        self._view = View.over(canvas.scene.outline, layer.chips)
+        self._codeword = tile.SEAL.encode(stamp.message, stamp.key)
+        chips = tile.repeat(tile.modulate(stamp.message, stamp.key), self._view.size)
+        masking = canvas.masking**layer.boldness
+        residual = networks.modulate(
+            canvas.scene, self._view, chips, masking, gently=stamp.over_another
+        )
+        residual = in_channels_of(canvas.picture, residual)
+        self._unit = residual / np.float32(canvas.visibility(residual) + 1e-6)
+        self._tried, self._mask = canvas.at(layer.tried)
+        self._tried_unit, *self._beneath = map(self._fitted, (self._unit, *beneath))
+
+    def residual(self, level: float) -> Floats:
+        return np.float32(level) * self._unit
+
+    def snr(self, trial: Trial, level: float) -> float:
+        """The codeword's signal-to-noise ratio after an edit, for a reader who knows the grid."""
+        residuals = [*self._beneath, np.float32(level) * self._tried_unit]
+        stamped = self._tried.with_colour(add_residuals(self._tried.colour, residuals, self._mask))
+        received = Scene(trial.edit(appearance(stamped)))
+        view = View.fitted(received.outline, self._view.size)
+        if trial.of == "spots":
+            parts = [(self._networks.demodulate(received, v), at) for v, at in _spots(view)]
+        else:
+            field = self._networks.demodulate(received, view)
+            parts = _halves(field) if trial.of == "halves" else [(field, (0, 0))]
+        evidence = (pool_evidence(part, self._stamp.key, origin) for part, origin in parts)
+        ratios = sorted(codeword_snr(each, self._codeword) for each in evidence)
+        return ratios[len(ratios) // 5]
+
+    def choose_level(self) -> tuple[float, float]:
+        """The level that meets every trial if any allowed does, and the hardest one's ratio."""
+        least, level, greatest = self.layer.levels
+        ratios: list[float] = []
+        for trial in self.layer.trials:
+            level, snr = choose_level(partial(self.snr, trial), trial.snr, (least, level, greatest))
+            if not ratios:
+                greatest = min(greatest, FURTHER * level)
+            least = level
+            ratios.append(snr)
+        return level, ratios[0]
+
+    def _fitted(self, residual: Floats) -> Floats:
+        height, width = self._tried.colour.shape[:2]
+        if len(residual) <= height:
+            return residual
+        return np.atleast_3d(cv2.resize(residual, (width, height), interpolation=cv2.INTER_AREA))
+
+
+def _halves(field: Floats) -> list[tuple[Floats, Size]]:
+    """The left, right, top and bottom, each with the chip at which it starts."""
+    y, x = (side // 4 * 2 for side in field.shape)
+    return [
+        (field[:, :x], (0, 0)),
+        (field[:, x:], (x, 0)),
+        (field[:y], (0, 0)),
+        (field[y:], (0, y)),
+    ]
+
+
+def _spots(view: View) -> list[tuple[View, Size]]:
+    """Five tiles, as on a die."""
+    room = np.subtract(view.size, tile.TILE)
+    places = [(0.5, 0.5), (0.2, 0.2), (0.8, 0.2), (0.2, 0.8), (0.8, 0.8)]
+    origins = [(int(x), int(y)) for x, y in room * places]
+    return [(View(view.to_scene @ shift(*at), (tile.TILE, tile.TILE)), at) for at in origins]
