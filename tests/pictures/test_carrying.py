@@ -13,10 +13,11 @@ from PIL import Image, ImageOps
 from PIL.ExifTags import Base as Tag
 
 from underprint import InputError
-from underprint.pictures import avif, heif, load, remade
+from underprint.pictures import heif, load, remade
+from underprint.pictures.heif import container
 from underprint.pictures.metadata import Blocks, Metadata
 
-SUFFIXES = ["jpg", "png", "tif", "webp", "avif"]
+SUFFIXES = ["jpg", "png", "tif", "webp", "avif", "heic"]
 KEPT = {
     "IFD0:Artist": "Zoë 山田",
     "IFD0:Model": "Model 7",
@@ -77,7 +78,7 @@ def outputs(master):
 def test_all_stays_but_positions_and_serial_numbers(outputs, route, suffix):
     tags = outputs[route, suffix]
     in_xmp = {"XMP-dc:Subject": "harbour", "XMP-dc:Description": "A caption"}
-    assert tags.items() >= (KEPT | (in_xmp if suffix in ("webp", "avif") else IPTC)).items()
+    assert tags.items() >= (KEPT | (in_xmp if suffix in ("webp", "avif", "heic") else IPTC)).items()
     assert not [name for name in tags if re.search("GPS|Serial", name)]
     assert load(tags["SourceFile"]).metadata.dpi == pytest.approx((300, 300), abs=0.01)
 
@@ -156,7 +157,7 @@ def with_extra(kind, patch):
 @pytest.mark.parametrize(
     ("name", "loss"),
     [
-        *((f"manifest.{suffix}", "Content Credentials") for suffix in SUFFIXES),
+        *((f"manifest.{suffix}", "Content Credentials") for suffix in SUFFIXES[:-1]),
         ("motion.jpg", "video"),
         ("archive.png", "attached data"),
         ("stereo.jpg", "second view"),
@@ -237,19 +238,19 @@ def test_the_xmp_of_a_gain_map_is_announced_by_the_first_picture(patch, tmp_path
 
 
 def test_an_avifs_gain_map_stays(patch):
-    file = heif.parse(avif.write(patch, Metadata(), Blocks(), 80))
-    small = heif.parse(avif.write(patch[::2, ::2].copy(), Metadata(), Blocks(), 50))
+    file = container.parse(heif.write("avif", patch, Metadata(), Blocks(), 80))
+    small = container.parse(heif.write("avif", patch[::2, ::2].copy(), Metadata(), Blocks(), 50))
     gains = small.items[small.primary]
     gains.hidden = True
     inputs = {b"dimg": [file.primary, file.add(gains)]}
     size = file.items[file.primary].properties[:1]
     # ISO 21496-1: versions and flags, two headrooms, and five fractions for one channel.
     settings = bytes(5) + b"\x40" + struct.pack(">14I", 0, 1, 2, 1, 0, 1, 2, 1, 1, 1, 0, 1, 0, 1)
-    tone_map = file.add(heif.Item(b"tmap", b"\0", [settings], size, inputs))
+    tone_map = file.add(container.Item(b"tmap", b"\0", [settings], size, inputs))
     file.brands, file.alternatives = file.brands + b"tmap", (tone_map, file.primary)
 
-    saved = marked(heif.serialise(file)).export("avif")
-    found = heif.parse(saved.data)
+    saved = marked(container.serialise(file)).export("avif")
+    found = container.parse(saved.data)
     (tone_map,) = found.referring(b"dimg")
     assert (saved.notes, tone_map.data) == ((), settings)
     assert found.items[tone_map.references[b"dimg"][1]].data == gains.data

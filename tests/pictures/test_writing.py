@@ -122,7 +122,12 @@ def test_save_replaces_a_file_unless_told_not_to(tmp_path):
 
 
 def test_an_output_keeps_its_suffix_if_that_can_be_written():
-    assert [usual_suffix(name) for name in ("a.JPG", "a.heic", "a")] == [".JPG", ".png", ".png"]
+    assert [usual_suffix(name) for name in ("a.JPG", "a.heic", "a.gif", "a")] == [
+        ".JPG",
+        ".heic",
+        ".png",
+        ".png",
+    ]
 
 
 def test_psnr():

@@ -11,7 +11,7 @@ from PIL import Image
 
 from underprint.arrays import Indices, Pixels
 from underprint.errors import InputError, is_out_of_memory
-from underprint.pictures import avif, inks, jpeg, png, tiff, webp
+from underprint.pictures import heif, inks, jpeg, png, tiff, webp
 from underprint.pictures.formats import FORMATS
 from underprint.pictures.jpeg import labels, segments
 from underprint.pictures.metadata import Blocks, Metadata
@@ -21,6 +21,8 @@ from underprint.pictures.quality import settings
 from underprint.pictures.reading import open_file
 from underprint.pictures.samples import add_change, as_stored, at_depth, bands
 
+_HEIF = ("avif", "heic")
+_VIDEO_CODED = ("webp", *_HEIF)  # and lossless at quality 100
 _LEAST_JPEG_QUALITY = 92
 _FRESH_QUALITY = 95  # for a picture that was not a JPEG before
 
@@ -40,7 +42,7 @@ def drafts(picture: Picture, output: Output, quality: int | None) -> Iterator[Dr
         samples, metadata = _samples(picture, output, gain)
         stored = as_stored(samples, metadata.storage.orientation)
         data = _encode(stored, replace(output, metadata=metadata), level)
-        is_exact = level is None or (level == 100 and format in ("webp", "avif"))
+        is_exact = level is None or (level == 100 and format in _VIDEO_CODED)
         yield Draft(data, samples if is_exact else None)
 
 
@@ -64,20 +66,20 @@ def _settings(picture: Picture, output: Output) -> Iterator[tuple[int | None, fl
     if format == "tiff":
         is_plain = picture.alpha is None and metadata.storage.mode != "CMYK"
         is_lossy = is_lossy and is_plain and output.source is not None
-    elif format == "avif":
+    elif format in _HEIF:
         is_lossy = is_lossy or (original is not None and output.source is None)
 
     if format == "jpeg":
         least = max(_LEAST_JPEG_QUALITY, metadata.jpeg_quality or _FRESH_QUALITY)
         better = (quality for quality in (96, 98, 100) if original and quality > least)
         yield from ((quality, 1) for quality in (least, *better))
-    elif original and is_lossy and format in ("webp", "avif", "tiff"):
+    elif original and is_lossy and format in (*_VIDEO_CODED, "tiff"):
         bare = replace(
             output, metadata=Metadata(storage=metadata.storage), blocks=Blocks(), source=None
         )
         size = len(output.source) if output.source else None
         yield from settings(original.colour, picture.colour, lambda s, q: _encode(s, bare, q), size)
-    elif format == "avif" and original is None:
+    elif format in _HEIF and original is None:
         yield _FRESH_QUALITY, 1
     else:
         yield 100 if FORMATS[format].has_quality else None, 1
@@ -138,7 +140,7 @@ def _from_coefficients(picture: Picture, original: Picture, output: Output) -> I
 def _encode(samples: np.ndarray, output: Output, quality: int | None) -> bytes:
     format, metadata, blocks = output.format, output.metadata, output.blocks
     is_halved = metadata.storage.lossy and metadata.storage.subsampling == "4:2:0"
-    if is_halved and format in ("webp", "avif") and quality != 100:
+    if is_halved and format in _VIDEO_CODED and quality != 100:
         from underprint.pictures.chroma import presharpened  # which needs OpenCV
 
         samples = presharpened(samples, metadata.depth)
@@ -153,8 +155,8 @@ def _encode(samples: np.ndarray, output: Output, quality: int | None) -> bytes:
             return file.getvalue()
         if format == "webp":
             return webp.write(samples, metadata, blocks, quality)
-        if format == "avif":
-            return avif.write(samples, metadata, blocks, quality, output.source)
+        if format in _HEIF:
+            return heif.write(format, samples, metadata, blocks, quality, output.source)
         parts = segments.split(jpeg_file(samples, metadata, quality))
         return labels.labelled(parts, metadata, blocks, output.source)
     except (OSError, ValueError, RuntimeError) as error:

@@ -35,6 +35,7 @@ FORMATS = {
         depths=(8, 10, 12),
         max_side=32768,
     ),
+    "heic": Format("HEIC", lossless=False, has_quality=True, depths=(8, 10, 12), max_side=32768),
     "tiff": Format("TIFF", cmyk=True, depths=(8, 16)),
     "bmp": Format("BMP", alpha=False, metadata=False),
     "jpeg": Format(
@@ -42,10 +43,12 @@ FORMATS = {
     ),
 }
 _ALIASES = {"jpg": "jpeg", "jpe": "jpeg", "jfif": "jpeg", "tif": "tiff"}
+_ALIASES |= {"heif": "heic", "hif": "heic"}
+_STAND_INS = {".mpo": ".jpg"}
 
 
 def format_of(path: str | os.PathLike[str]) -> str:
-    """The format that a file name asks for: png, jpeg, webp, avif, tiff or bmp."""
+    """The format that a file name asks for: png, jpeg, webp, avif, heic, tiff or bmp."""
     if not Path(path).suffix:
         raise InputError(f"{path} does not say which format to write; end the name with .png")
     return canonical(Path(path).suffix)
@@ -58,7 +61,11 @@ def means_jpeg(format: str) -> bool:
 def usual_suffix(path: str | os.PathLike[str]) -> str:
     """The suffix for an output made from this file: its own if that can be written, else .png."""
     suffix = Path(path).suffix
-    return suffix if suffix[1:].lower() in (*FORMATS, *_ALIASES) else ".png"
+    return (
+        suffix
+        if suffix[1:].lower() in (*FORMATS, *_ALIASES)
+        else _STAND_INS.get(suffix.lower(), ".png")
+    )
 
 
 def check_format(picture: Picture, format: str, *, lossless: bool) -> None:
@@ -101,7 +108,7 @@ def canonical(format: str) -> str:
     name = _ALIASES.get(name, name)
     if name not in FORMATS:
         raise InputError(
-            f"cannot write .{name} files; use .png, .jpg, .webp, .avif, .tif or .bmp",
+            f"cannot write .{name} files; use .png, .jpg, .webp, .avif, .heic, .tif or .bmp",
             about="format",
         )
     return name
@@ -113,4 +120,4 @@ def keeps_profile(picture: Picture, target: Format) -> bool:
 
 def _keeps_colour_chunks(picture: Picture, target: Format) -> bool:
     code_points = picture.metadata.colour_chunks.get(b"cICP", b"")
-    return target.name == "PNG" or (target.name == "AVIF" and code_points[2:] == b"\0\1")
+    return target.name == "PNG" or (target.name in ("AVIF", "HEIC") and code_points[2:] == b"\0\1")

@@ -13,7 +13,7 @@ from underprint.pictures.metadata.selection import convert
 from underprint.pictures.parts import IRREPLACEABLE, Part, listed
 from underprint.pictures.picture import Picture
 
-_WITH_GAIN_MAP = ("jpeg", "avif")
+_WITH_GAIN_MAP = ("jpeg", "avif", "heic")
 _OWN_RESOLUTION = ("png", "bmp")
 
 
@@ -42,7 +42,7 @@ def plan(picture: Picture, format: str) -> Output:
             lost.add(Part.COLOUR_MODEL)
             notes.append(storage.conversions[Part.COLOUR_MODEL])
     if source and metadata.depth > 8:
-        # Few viewers take an AVIF of 12 bits, so only one that had them gets them.
+        # Few viewers take an AVIF or HEIC of 12 bits, so only one that had them gets them.
         depths = target.depths if is_same else target.depths[:2]
         depths = (8,) if lost else depths  # at which inks are converted
         depth = next((bits for bits in depths if bits >= metadata.depth), depths[-1])

@@ -131,9 +131,9 @@ class Picture:
 
     @delaying_forks()
     def export(self, format: str, *, quality: int | None = None) -> Saved:
-        """A PNG, JPEG, WebP, AVIF, TIFF or BMP file, or InputError if it would lose the payload.
+        """A PNG, JPEG, WebP, AVIF, HEIC, TIFF or BMP file, or InputError if it loses the payload.
 
-        `quality`, from 1 to 100, overrides the one chosen for a JPEG, WebP or AVIF file.
+        `quality`, from 1 to 100, overrides the one chosen for a lossy format.
         """
         from underprint.pictures.writing import export
 

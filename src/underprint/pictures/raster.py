@@ -14,11 +14,10 @@ from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 from underprint.errors import InputError
-from underprint.pictures import avif, colour, decoders, png, tiff, webp
+from underprint.pictures import colour, decoders, heif, png, tiff, webp
 from underprint.pictures.jpeg import labels
-from underprint.pictures.metadata import Metadata, Storage, ifd
-from underprint.pictures.metadata.blocks import Blocks, gather_from
-from underprint.pictures.metadata.exif import PREFIX
+from underprint.pictures.metadata import Metadata, Storage
+from underprint.pictures.metadata.blocks import gather_from
 from underprint.pictures.metadata.summary import orientation_in, summarise
 from underprint.pictures.samples import upright
 from underprint.threads import core_count
@@ -26,8 +25,8 @@ from underprint.threads import core_count
 _DESCRIBERS: dict[str, Callable[[bytes], Metadata]] = {
     "JPEG": labels.describe,
     "WebP": webp.describe,
-    "AVIF": avif.describe,
-    "HEIC": avif.describe,
+    "AVIF": heif.describe,
+    "HEIC": heif.describe,
     "TIFF": tiff.describe,
 }
 
@@ -52,20 +51,17 @@ def decode_file(data: bytes, format: str) -> Raster:
     if described is None:
         describe = _DESCRIBERS.get(format)
         described = describe(data) if describe else Metadata(blocks=gather_from(image))
-    if format == "AVIF":  # Pillow restates the container's turn as EXIF, whose own is void
-        turn = ifd.parse(image.info.get("exif", b"").removeprefix(PREFIX))
-        orientation = orientation_in(Blocks(turn))
-    else:  # libheif applies that turn as it decodes
-        orientation = 1 if format == "HEIC" else orientation_in(described.blocks)
+    is_heif = format in ("AVIF", "HEIC")
+    orientation = described.storage.orientation if is_heif else orientation_in(described.blocks)
     storage = replace(described.storage, format=format.lower(), orientation=orientation)
     metadata = _completed(image, replace(described, storage=storage))
 
     samples = _decode_directly(image, data, format, metadata.depth)
+    if format == "HEIC" or (format == "TIFF" and samples is None):
+        orientation = 1  # libheif and Pillow set these upright as they decode them
     if samples is None:
         decoders.decode(image, ours=True)
         samples = colour.to_samples(image)
-        if format == "TIFF":  # which Pillow sets upright as it decodes it
-            orientation = 1
     depth = 8 if samples.dtype == np.uint8 else metadata.depth
     return Raster(upright(samples, orientation), depth, metadata)
 
@@ -85,7 +81,7 @@ def decode_image(image: Image.Image) -> Raster:
     elif image.format == "HEIF":
         described = replace(described, depth=image.info.get("bit_depth", 8))
         if (nclx := image.info.get("nclx_profile")) and not image.info.get("icc_profile"):
-            chunks = avif.as_chunks(nclx["color_primaries"], nclx["transfer_characteristics"])
+            chunks = heif.as_chunks(nclx["color_primaries"], nclx["transfer_characteristics"])
             described = replace(described, colour_chunks=chunks)
     return Raster(upright(samples, orientation), depth, _completed(image, described))
 
