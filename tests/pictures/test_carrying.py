@@ -1,5 +1,6 @@
 """Which metadata a stamp's file has, as exiftool sees it, and what its notes name."""
 
+import contextlib
 import io
 import re
 import struct
@@ -13,7 +14,7 @@ from PIL import Image, ImageOps
 from PIL.ExifTags import Base as Tag
 
 from underprint import InputError
-from underprint.pictures import heif, load, remade
+from underprint.pictures import Picture, heif, load, remade
 from underprint.pictures.heif import container
 from underprint.pictures.metadata import Blocks, Metadata
 
@@ -204,10 +205,11 @@ def test_a_turned_picture_stays_so_in_its_format_and_is_upright_in_another(
     assert np.abs(shown - picture.colour.astype(int)).mean() < 2
 
 
+@pytest.mark.parametrize("format", ["jpeg", "png", "webp"])
 @pytest.mark.parametrize("policy", ["keep", "none"])
-def test_an_orientation_in_xmp_alone_stays_there(patch, policy):
+def test_an_orientation_in_xmp_alone_stays_there(patch, policy, format):
     turn = xmp_of('xmlns:tiff="http://ns.adobe.com/tiff/1.0/" tiff:Orientation="6"')
-    data = marked(encoded(patch, "JPEG", xmp=turn), policy).encode("jpeg")
+    data = marked(encoded(patch, "JPEG", xmp=turn), policy).encode(format)
     stored = Image.open(io.BytesIO(data))
     assert (stored.size, "exif" in stored.info) == ((96, 64), False)
     assert load(data).colour.shape == (96, 64, 3)
@@ -255,3 +257,18 @@ def test_an_avifs_gain_map_stays(patch):
     assert (saved.notes, tone_map.data) == ((), settings)
     assert found.items[tone_map.references[b"dimg"][1]].data == gains.data
     assert found.brands.endswith(b"tmap") and b"altr" in saved.data
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("format", ["jpeg", "tiff", "webp", "avif"])
+def test_damaged_metadata_is_refused_or_leaves_a_picture_that_saves(master, format):
+    source = Picture(load(master).colour[:16, :16].copy(), None, load(master).metadata)
+    data, random = marked(source, "all").encode(format), np.random.default_rng(0)
+    saved = 0
+    for attempt in range(20):
+        damaged = np.frombuffer(data, np.uint8).copy()
+        damaged[random.integers(len(data), size=2)] = random.choice([0, 1, 7, 60, 255], 2)
+        with contextlib.suppress(InputError):
+            picture = marked(damaged.tobytes(), ("keep", "all")[attempt % 2])
+            saved += bool(picture.encode(("jpeg", "tiff", "png")[attempt % 3]))
+    assert saved

@@ -69,7 +69,7 @@ _METHODS = offering(stamp_method_names)
     "--quality",
     type=click.IntRange(1, 100),
     metavar="N",
-    help="Of a JPEG, WebP or AVIF file. Unless given, the source's own, or what the stamp needs.",
+    help="Of a JPEG, WebP, AVIF or HEIC file; unless given, what the source and stamp need.",
 )
 @click.option(
     "--method",
@@ -105,7 +105,7 @@ def stamp(
     message, key = _message(text, digits), get_key(key_file)
     medium = medium or ("screen" if print_size is None else "print")
 
-    from underprint.pictures import check_format, check_quality, load, usual_suffix
+    from underprint.pictures import check_format, check_quality, jpeg, load, usual_suffix
     from underprint.stamping.pdf import as_pdf
 
     area = mask if mask is None or mask == "subject" else load(mask)
@@ -140,6 +140,8 @@ def stamp(
         check_quality(format, quality)
         picture = load(path)
         check_format(picture, format, lossless=False)
+        if format == "jpeg" and quality is None:
+            jpeg.read_ahead(picture)
         stamped = up.stamp(picture, message, **options)
         saved = stamped.save(output, overwrite=force, quality=quality)
         fields = {"output": output, "medium": medium, **saved.report}

@@ -1,6 +1,6 @@
 """Opening and saving pictures, once for every job."""
 
-from underprint.pictures.fidelity import psnr
+from underprint.pictures.fidelity import psnr, visible_psnr
 from underprint.pictures.formats import (
     check_format,
     check_quality,
@@ -30,4 +30,5 @@ __all__ = [
     "remade",
     "retouched",
     "usual_suffix",
+    "visible_psnr",
 ]

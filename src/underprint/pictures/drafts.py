@@ -14,6 +14,7 @@ from underprint.errors import InputError, is_out_of_memory
 from underprint.pictures import heif, inks, jpeg, png, tiff, webp
 from underprint.pictures.formats import FORMATS
 from underprint.pictures.jpeg import labels, segments
+from underprint.pictures.jpeg.retouching import Budget, retouch
 from underprint.pictures.metadata import Blocks, Metadata
 from underprint.pictures.output import Output
 from underprint.pictures.picture import Picture
@@ -86,7 +87,7 @@ def _settings(picture: Picture, output: Output) -> Iterator[tuple[int | None, fl
 
 
 def _change(picture: Picture, original: Picture) -> Indices:
-    """H×W×C levels. A retouch is far too faint for the limits of a byte to matter."""
+    """H×W×C levels, of at most 127 either way."""
     import cv2  # slow to import, and only a stamp needs it
 
     return np.atleast_3d(cv2.subtract(picture.colour, original.colour, dtype=cv2.CV_8S))
@@ -118,8 +119,6 @@ def _samples(picture: Picture, output: Output, gain: float = 1) -> tuple[np.ndar
 
 def _from_coefficients(picture: Picture, original: Picture, output: Output) -> Iterator[Draft]:
     """Nothing for a file whose coefficients cannot be read, such as an arithmetic-coded one."""
-    from underprint.pictures.jpeg.retouching import Budget, retouch
-
     file = None
     with suppress(InputError):
         file = jpeg.of(original)

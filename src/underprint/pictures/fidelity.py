@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from underprint.arrays import Pixels
-from underprint.pictures.samples import bands, tiles
+from underprint.pictures.samples import tiles
 
 ENOUGH_KEPT = 0.88
 """The share of a retouch that a file should keep."""
@@ -14,17 +14,25 @@ ENOUGH_KEPT = 0.88
 _CHUNK = 1 << 15
 
 
-def psnr(a: Pixels, b: Pixels, alpha: Pixels | None = None) -> float:
-    """Peak signal-to-noise ratio in dB, or infinite. Pixels whose `alpha` is 0 do not count."""
+def psnr(a: Pixels, b: Pixels) -> float:
+    """Peak signal-to-noise ratio over all samples, in dB; infinite for equal arrays."""
     if a.shape != b.shape:
         raise ValueError(f"cannot compare shapes {a.shape} and {b.shape}")
-    if alpha is None:
-        squared_error, count = _squared_error(a, b), a.size
-    else:
-        masks = ((band, alpha[band] > 0) for band in bands(a))
-        squared_error = sum(_squared_error(a[band][mask], b[band][mask]) for band, mask in masks)
-        count = np.count_nonzero(alpha) * a[0, 0].size
-    return 10 * math.log10(255**2 * count / squared_error) if squared_error else math.inf
+    first, second = a.reshape(-1), b.reshape(-1)
+    squared_error = 0
+    for start in range(0, a.size, _CHUNK):
+        span = slice(start, start + _CHUNK)
+        error = np.subtract(first[span], second[span], dtype=np.int32)
+        squared_error += int(np.einsum("i,i", error, error))
+    return _decibels(squared_error, a.size)
+
+
+def visible_psnr(a: Pixels, b: Pixels, alpha: Pixels | None) -> float:
+    """The same for H×W×C samples, over the pixels that are not wholly transparent."""
+    import cv2  # ten times as fast, but slow to import for the jobs that do not have it yet
+
+    count = a.size if alpha is None else np.count_nonzero(alpha) * a.shape[2]
+    return _decibels(round(cv2.norm(a, b, cv2.NORM_L2SQR, alpha)), count)
 
 
 def kept_share(original: np.ndarray, retouched: np.ndarray, saved: np.ndarray) -> float:
@@ -32,19 +40,13 @@ def kept_share(original: np.ndarray, retouched: np.ndarray, saved: np.ndarray) -
 
     Each pixel is held to the change in its neighbours, so that dither does not count.
     """
-    before = tiles(original, 6).astype(np.float32)
-    wanted, found = (tiles(samples, 6) - before for samples in (retouched, saved))
+    before = tiles(original, 5).astype(np.float32)
+    wanted, found = (tiles(samples, 5) - before for samples in (retouched, saved))
     wanted, found = np.broadcast_arrays(wanted, found)
     around = wanted[:-2, 1:-1] + wanted[2:, 1:-1] + wanted[1:-1, :-2] + wanted[1:-1, 2:]
     whole, kept = (float(np.sum(around * change[1:-1, 1:-1])) for change in (wanted, found))
     return kept / whole if whole > 0 else 1
 
 
-def _squared_error(a: Pixels, b: Pixels) -> int:
-    first, second = a.reshape(-1), b.reshape(-1)
-    total = 0
-    for start in range(0, a.size, _CHUNK):
-        span = slice(start, start + _CHUNK)
-        error = np.subtract(first[span], second[span], dtype=np.int32)
-        total += int(np.einsum("i,i", error, error))
-    return total
+def _decibels(squared_error: int, count: int) -> float:
+    return 10 * math.log10(255**2 * count / squared_error) if squared_error else math.inf

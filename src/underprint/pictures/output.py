@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from PIL.ExifTags import Base as Tag
+
 from underprint.errors import InputError
 from underprint.pictures.colour import profile_in_force
 from underprint.pictures.formats import FORMATS, format_of, keeps_profile
@@ -51,12 +53,14 @@ def plan(picture: Picture, format: str) -> Output:
             notes.append(f"{metadata.depth}-bit samples were reduced to {depth} bits")
 
     # Viewers differ in which orientation they heed, so a file of the same format keeps its own.
-    orientation = storage.orientation if is_same else 1
+    orientation = storage.orientation if is_same or _is_turned_by_xmp(picture, format) else 1
+    if original and orientation != storage.orientation and storage.format == "webp":
+        notes.append("it was set upright by its orientation tag, which browsers ignore in WebP")
     dpi = metadata.dpi[::-1] if metadata.dpi and orientation >= 5 else metadata.dpi
     profile = metadata.profile if format == "png" else profile_in_force(metadata)
     if not keeps_profile(picture, target) or (is_same and storage.implied_profile):
         profile = None
-    blocks, no_place = _blocks(picture, format, is_same)
+    blocks, no_place = _blocks(picture, format, is_same, orientation, dpi)
     if no_place:
         notes.append(f"left out of the {target.name} file: {listed(no_place)}")
 
@@ -81,23 +85,34 @@ def check_only_copy(picture: Picture, path: str | os.PathLike[str]) -> None:
         )
 
 
-def _blocks(picture: Picture, format: str, is_same: bool) -> tuple[Blocks, set[Part]]:
+def _is_turned_by_xmp(picture: Picture, format: str) -> bool:
+    """Editors heed that and browsers do not, so only the same tag looks the same in both."""
+    metadata = picture.metadata
+    return (
+        picture.original is not None
+        and Tag.Orientation not in metadata.blocks.exif.entries
+        and {format, metadata.storage.format} <= {"jpeg", "png", "webp", "tiff"}
+    )
+
+
+def _blocks(
+    picture: Picture, format: str, is_same: bool, orientation: int, dpi: tuple[float, float] | None
+) -> tuple[Blocks, set[Part]]:
     metadata = picture.metadata
     blocks = metadata.blocks if picture.original else credit_blocks(metadata, format)
     lost = set(() if is_same and format in _WITH_GAIN_MAP else blocks.extras)
     if not is_same:
-        blocks, no_place = convert(
-            blocks, format, metadata.storage.orientation if picture.original else 1
-        )
+        turn = metadata.storage.orientation if picture.original else 1
+        blocks, no_place = convert(blocks, format, turn if orientation == 1 else None)
         lost |= no_place
-    root = blocks.exif.copy()
+    root, size = blocks.exif.copy(), picture.colour.shape[:2]
     if not is_same:
-        if metadata.dpi and format not in _OWN_RESOLUTION and (root or format != "jpeg"):
-            root.put_resolution(metadata.dpi)
+        if dpi and format not in _OWN_RESOLUTION and (root or format != "jpeg"):
+            root.put_resolution(dpi)
         if format == "tiff":
             exif.fit_to_tiff(root)
         elif format == "jpeg":
-            exif.fit_to_jpeg(root, picture.colour.shape[1::-1], metadata.dpi)
+            exif.fit_to_jpeg(root, size if orientation >= 5 else size[::-1], dpi)
     if format == "jpeg" and exif.shorten(root, MOST_EXIF_BYTES):
         lost.add(Part.OTHER_TAGS)
     return replace(blocks, exif=root), lost

@@ -6,7 +6,7 @@ import numpy as np
 
 from underprint.errors import InputError
 from underprint.pictures.drafts import Draft, drafts, jpeg_file
-from underprint.pictures.fidelity import ENOUGH_KEPT, kept_share, psnr
+from underprint.pictures.fidelity import ENOUGH_KEPT, kept_share, visible_psnr
 from underprint.pictures.formats import FORMATS, canonical, check_format, check_quality
 from underprint.pictures.jpeg import labels, segments
 from underprint.pictures.metadata import Storage
@@ -40,8 +40,7 @@ def export(picture: Picture, format: str, quality: int | None) -> Saved:
     notes, report = (*picture.notes, *output.notes), picture.report
     if original := picture.original:
         before = original.colour if decoded.is_grey else original.rgb
-        alpha = None if original.is_opaque else original.alpha
-        report = {**report, "psnr": psnr(before, decoded.colour, alpha)}
+        report = {**report, "psnr": visible_psnr(before, decoded.colour, original.alpha)}
     assert decoded.source is not None
     return Saved(decoded.source, notes, report)
 

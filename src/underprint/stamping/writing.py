@@ -3,10 +3,9 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from underprint.errors import InputError
-from underprint.pictures import Guard, Picture, psnr
+from underprint.pictures import Guard, Picture, visible_psnr
+from underprint.pictures.samples import equal
 from underprint.stamping import visibility
 from underprint.stamping.earlier import Earlier
 from underprint.stamping.masks import open_share, subject_areas
@@ -35,7 +34,7 @@ def write_stamp(
         raise cannot_hold(stamp)
 
     def check(saved: Picture) -> None:
-        if not np.array_equal(saved.colour, stamped.colour) and not reads_back(saved):
+        if not equal(saved.colour, stamped.colour) and not reads_back(saved):
             raise InputError(
                 "the stamp did not read back from this format; save it as .png", about="format"
             )
@@ -44,7 +43,7 @@ def write_stamp(
     report = {
         "method": method.name,
         "medium": stamp.medium,
-        "psnr": psnr(original.colour, stamped.colour, original.alpha),
+        "psnr": visible_psnr(original.colour, stamped.colour, original.alpha),
         "visibility": figure,
         "look": visibility.in_words(figure),
         "area": round(open_share(stamp.mask), 2),

@@ -4,8 +4,8 @@ The bindings to libjpeg that offer this pass every picture through a temporary f
 """
 
 from underprint.pictures.jpeg.labels import bare
-from underprint.pictures.jpeg.reading import Jpeg, of, read
+from underprint.pictures.jpeg.reading import Jpeg, of, read, read_ahead
 from underprint.pictures.jpeg.segments import is_jpeg
 from underprint.pictures.jpeg.writing import write
 
-__all__ = ["Jpeg", "bare", "is_jpeg", "of", "read", "write"]
+__all__ = ["Jpeg", "bare", "is_jpeg", "of", "read", "read_ahead", "write"]

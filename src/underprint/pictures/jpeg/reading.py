@@ -2,7 +2,9 @@
 
 import re
 import struct
+from concurrent.futures import Future
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,11 +15,13 @@ from underprint.pictures.jpeg import decoding, huffman, segments
 from underprint.pictures.jpeg.frame import Frame, Scan
 from underprint.pictures.jpeg.segments import Segment
 from underprint.pictures.picture import Picture
+from underprint.threads import Pool, core_count
 
 _MAX_SCANS = 100  # each visits every block; encoders write about ten
 _RESTART = re.compile(rb"\xff([\xd0-\xd7])")
 _OTHER_FRAMES = {0xC3: "lossless"} | dict.fromkeys(segments.ARITHMETIC, "arithmetic-coded")
 _UNSEEN = -1
+_begun: "WeakKeyDictionary[Picture, Future[Jpeg]]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,17 @@ class Jpeg:
 
 def of(picture: Picture) -> Jpeg | None:
     """The file that a picture came from, if that was a JPEG."""
+    if begun := _begun.pop(picture, None):
+        return begun.result()
     return read(picture.source) if picture.source and segments.is_jpeg(picture.source) else None
+
+
+def read_ahead(picture: Picture) -> None:
+    """Begin the next call of `of` on another core, while the caller works on the pixels."""
+    if picture.source and segments.is_jpeg(picture.source) and core_count() > 1:
+        pool = Pool(1)
+        _begun[picture] = pool.submit(read, picture.source)
+        pool.shutdown(wait=False)
 
 
 def read(data: bytes) -> Jpeg:

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from underprint.arrays import Floats, Indices
 from underprint.pictures.jpeg import labels, segments, writing
 from underprint.pictures.jpeg.dct import BASIS
 from underprint.pictures.jpeg.reading import Jpeg
+from underprint.pictures.jpeg.sampling import gather_blocks
 from underprint.pictures.jpeg.segments import Segment, bodies
 from underprint.threads import map_on_cores
 
@@ -23,9 +23,9 @@ _YCBCR = np.array(
 )
 _TRIAL_BLOCKS = 2500
 _TRIAL_ROWS = 24  # of blocks
-_BAND_PIXELS = 1 << 17
+_BAND_PIXELS = 1 << 18
 _MOST_DITHER = 0.25  # its power, in squared levels
-_SLIGHT = 0.001  # of the change's power: a coefficient with less is left alone
+_SLIGHT, _SLIGHT_COMPONENT = 0.001, 0.02  # of the change's power; what has less is left alone
 _FINER_STEPS = np.array([1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24])
 _LEAST_KEPT, _AIM = 0.7, 0.98
 _MOST_GAIN = 1.5
@@ -96,17 +96,14 @@ def _mixes(jpeg: Jpeg) -> Floats:
 
 def _blocks_of(jpeg: Jpeg, component: int, rows: range, change: Indices, mix: Floats) -> Floats:
     """(rows, columns, 64): the samples of the change in these rows of a component's blocks."""
-    down, across = jpeg.frame.cell(component)
+    down, across = map(int, jpeg.frame.cell(component))  # libjpeg decodes no fractional ones
     columns = jpeg.frame.padded(jpeg.blocks, component).shape[1]
-    band = change[round(8 * down * rows.start) : round(8 * down * rows.stop)]
-    plane = np.zeros((round(8 * down * len(rows)), round(8 * across * columns)), np.float32)
-    if len(band):
-        plane[: len(band), : band.shape[1]] = cv2.transform(band.astype(np.float32), mix[None])
-    if (down, across) != (1, 1):
-        plane = np.asarray(
-            cv2.resize(plane, (8 * columns, 8 * len(rows)), None, 0, 0, cv2.INTER_AREA)
-        )
-    return plane.reshape(len(rows), 8, columns, 8).swapaxes(1, 2).reshape(len(rows), columns, 64)
+    band = change[8 * down * rows.start : 8 * down * rows.stop]
+    line = np.zeros(8 * across * columns, np.float32)
+    blocks = np.zeros((len(rows), columns, 64), np.float32)
+    weights = mix / np.float32(down * across)
+    gather_blocks(band, *band.shape, weights, down, across, columns, line, blocks)
+    return blocks
 
 
 def _trials(jpeg: Jpeg, change: Indices, mixes: Floats) -> Iterator[_Trial]:
@@ -128,6 +125,8 @@ def _trials(jpeg: Jpeg, change: Indices, mixes: Floats) -> Iterator[_Trial]:
 
     total = sum(power.clip(0).sum() for _, _, power, _, _ in samples)
     for component, (held, spectrum, power, dither, count) in enumerate(samples):
+        if power.clip(0).sum() < _SLIGHT_COMPONENT * total:
+            continue
         for index in np.flatnonzero(power > _SLIGHT * total).tolist():
             old, own = jpeg.steps[component, index], spectrum[index]
             steps = np.append(_FINER_STEPS[old > _FINER_STEPS], old)[::-1]

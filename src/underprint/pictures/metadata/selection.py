@@ -70,17 +70,21 @@ def orientation_blocks(blocks: Blocks) -> tuple[Blocks, int]:
     return Blocks(xmp=(packet.serialise(),)), orientation
 
 
-def convert(blocks: Blocks, format: str, orientation: int) -> tuple[Blocks, set[Part]]:
-    """Selected blocks for another format and upright pixels, and what finds no place there."""
+def convert(blocks: Blocks, format: str, turn: int | None) -> tuple[Blocks, set[Part]]:
+    """Selected blocks for another format, and what finds no place there.
+
+    `turn` is the orientation by which the pixels were set upright, or None if they stay as stored.
+    """
     if format == "bmp":
         return Blocks(), select(blocks, "none")[1]
     directory, lost = blocks.exif.copy(), set()
-    exif.set_upright(directory, transposed=orientation >= 5)
+    if turn:
+        exif.set_upright(directory, transposed=turn >= 5)
     if directory.entries.keys() <= {Tag.Orientation} and not any(directory.children.values()):
         directory.entries.clear()
 
     resources = blocks.photoshop if format in _WITH_IPTC else ()
-    if orientation != 1:  # a path is drawn on the pixels as they were stored
+    if turn not in (None, 1):  # a path is drawn on the pixels as they were stored
         resources = tuple(item for item in resources if item.number not in iptc.PATHS)
     if any(item.number in iptc.PATHS for item in set(blocks.photoshop) - set(resources)):
         lost.add(Part.PATHS)
@@ -103,7 +107,8 @@ def convert(blocks: Blocks, format: str, orientation: int) -> tuple[Blocks, set[
     if not blocks.xmp and not moved:
         return converted, lost
     packet = blocks.packet()
-    packet.set_upright(transposed=orientation >= 5)
+    if turn:
+        packet.set_upright(transposed=turn >= 5)
     for name, values, kind in moved:
         packet.add(name, values, kind)
     return replace(converted, xmp=(packet.serialise(),)), lost
