@@ -98,7 +98,7 @@ def check_quality(format: str, quality: int | None) -> None:
         raise InputError(f"the quality is {quality!r}; use 1 to 100", about="quality")
     if not (target := FORMATS[canonical(format)]).has_quality:
         raise InputError(
-            f"{target.name} has no quality to set; leave it out, or save as .jpg, .webp, .avif or .heic",
+            f"{target.name} has no quality to set; leave it out, or use a lossy format",
             about="quality",
         )
 

@@ -5,6 +5,7 @@ Rows are written a band at a time, on several threads, each as its difference fr
 
 import io
 import struct
+import zlib as plain_zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
@@ -14,7 +15,6 @@ from typing import TypeVar
 
 import numpy as np
 from isal import isal_zlib as zlib
-from isal.igzip_lib import IsalError
 
 from underprint.arrays import Pixels
 from underprint.pictures.metadata import Blocks, Metadata, appended, credit_blocks, gather, ifd
@@ -131,13 +131,15 @@ def _texts(chunks: Chunks) -> Iterator[tuple[str, str]]:
     for kind, body in chunks:
         if kind not in _TEXTS:
             continue
-        with suppress(ValueError, IndexError, IsalError):
+        with suppress(ValueError, IndexError, plain_zlib.error):
             keyword, text = bytes(body).split(b"\0", 1)
             is_deflated = kind == b"zTXt" or (kind == b"iTXt" and text[0])
             if kind == b"iTXt":
                 text = text[2:].split(b"\0", 2)[2]  # after the language and a translated keyword
             if is_deflated:
-                text = zlib.decompressobj().decompress(text[kind == b"zTXt" :], bytes_left + 1)
+                text = plain_zlib.decompressobj().decompress(
+                    text[kind == b"zTXt" :], bytes_left + 1
+                )
             bytes_left -= len(text)
             if bytes_left >= 0:
                 yield keyword.decode("latin-1"), decode_text(text)

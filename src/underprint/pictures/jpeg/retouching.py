@@ -102,7 +102,8 @@ def _blocks_of(jpeg: Jpeg, component: int, rows: range, change: Indices, mix: Fl
     line = np.zeros(8 * across * columns, np.float32)
     blocks = np.zeros((len(rows), columns, 64), np.float32)
     weights = mix / np.float32(down * across)
-    gather_blocks(band, *band.shape, weights, down, across, columns, line, blocks)
+    height, width, channels = band.shape
+    gather_blocks(band, height, width, channels, weights, down, across, columns, line, blocks)
     return blocks
 
 
