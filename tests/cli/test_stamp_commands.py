@@ -59,7 +59,7 @@ def test_frames_give_one_answer(command, photo):
 
 @pytest.mark.parametrize(
     "arguments",
-    [("--text", "x" * 33), ("--hex", "abc"), (), ("--text", "a", "--hex", "00")],
+    [("--text", "x" * 129), ("--hex", "abc"), (), ("--text", "a", "--hex", "00")],
 )
 def test_a_refusal_is_one_line_and_writes_nothing(command, photo, tmp_path, arguments):
     run = command("stamp", photo, *arguments, "-o", "out.png")
