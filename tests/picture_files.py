@@ -86,7 +86,8 @@ def marked(source, policy="keep", level=0.7):
     """As `stamp` returns a picture, but with a dithered `mark`, which takes no time to make."""
     picture = load(source)
     shape = picture.colour.shape
-    change = np.floor(mark(shape, level) + np.random.default_rng(2).random((*shape[:2], 1)))
+    dither = np.tile([[1, 5], [7, 3]], shape[:2])[: shape[0], : shape[1], None] / 8
+    change = np.floor(mark(shape, level) + dither)
     colour = (picture.colour + change).clip(0, 255).astype(np.uint8)
     return retouched(picture, picture.with_colour(colour), policy)
 

@@ -38,14 +38,21 @@ def visible_psnr(a: Pixels, b: Pixels, alpha: Pixels | None) -> float:
 def kept_share(original: np.ndarray, retouched: np.ndarray, saved: np.ndarray) -> float:
     """How much of the change from `original` to `retouched` is in `saved`, by projection.
 
-    Each pixel is held to the change in its neighbours, so that dither does not count.
+    The change is smoothed first, so that its dither hardly counts.
     """
-    before = tiles(original, 5).astype(np.float32)
-    wanted, found = (tiles(samples, 5) - before for samples in (retouched, saved))
-    wanted, found = np.broadcast_arrays(wanted, found)
-    around = wanted[:-2, 1:-1] + wanted[2:, 1:-1] + wanted[1:-1, :-2] + wanted[1:-1, 2:]
-    whole, kept = (float(np.sum(around * change[1:-1, 1:-1])) for change in (wanted, found))
+    before = _halved(original)
+    wanted, found = np.broadcast_arrays(_halved(retouched) - before, _halved(saved) - before)
+    smooth = wanted[:-2] + 2 * wanted[1:-1] + wanted[2:]
+    smooth = smooth[:, :-2] + 2 * smooth[:, 1:-1] + smooth[:, 2:]
+    whole, kept = (float(np.sum(smooth * change[1:-1, 1:-1])) for change in (wanted, found))
     return kept / whole if whole > 0 else 1
+
+
+def _halved(samples: np.ndarray) -> np.ndarray:
+    """The sum of each 2×2 pixels, in a sample of the picture."""
+    sample = tiles(samples, 6).astype(np.float32)
+    rows = sample[:-1:2] + sample[1::2]
+    return rows[:, :-1:2] + rows[:, 1::2]
 
 
 def _decibels(squared_error: int, count: int) -> float:

@@ -21,6 +21,9 @@ from underprint.threads import map_on_cores
 _YCBCR = np.array(
     [[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], np.float32
 )
+_PATTERNS = np.sign(BASIS).reshape(64, 8, 8)
+_FINEST = np.diff(_PATTERNS, axis=1).all((1, 2)) | np.diff(_PATTERNS, axis=2).all((1, 2))
+"""The coefficients whose sign changes at every pixel, down or across."""
 _TRIAL_BLOCKS = 2500
 _TRIAL_ROWS = 24  # of blocks
 _BAND_PIXELS = 1 << 18
@@ -118,9 +121,11 @@ def _trials(jpeg: Jpeg, change: Indices, mixes: Floats) -> Iterator[_Trial]:
             [_blocks_of(jpeg, component, range(r, r + 1), change, mix) for r in rows]
         )
         spectrum = BASIS @ blocks[0, ::stride].T
-        power = np.mean(spectrum**2, axis=1)
-        # Rounding the change to whole levels left white noise in it, which is not worth a bit.
+        # Rounding the change to whole levels left dither in it, which is not worth a bit: white
+        # noise, and a pattern at the finest scale that is much the same in every block.
+        power = np.var(spectrum, axis=1)
         dither = min(float(np.median(power[32:])), _MOST_DITHER)
+        power[_FINEST] = 0
         held = plane[rows].reshape(-1, 64)[::stride].T
         samples.append((held, spectrum, power - dither, dither, plane[..., 0].size))
 
