@@ -46,8 +46,12 @@ def usable_area(picture: Picture, mask: Picture | None) -> Pixels | None:
 
 def without_backdrop(picture: Picture, area: Pixels | None) -> Pixels | None:
     """An area less the picture's pure white and black, or None if there is next to none of them."""
-    white = cv2.inRange(picture.colour, (255 - PURE,) * 3, (255,) * 3)
-    pure = np.asarray(cv2.max(white, cv2.inRange(picture.colour, (0,) * 3, (PURE,) * 3)), np.uint8)
+    ones = (1,) * picture.colour.shape[2]
+    white, black = (
+        cv2.inRange(picture.colour, np.multiply(ones, low), np.multiply(ones, low + PURE))
+        for low in (255.0 - PURE, 0.0)
+    )
+    pure = np.asarray(cv2.max(white, black), np.uint8)
     if cv2.countNonZero(pure) < SMALLEST_BACKDROP * pure.size:
         return None
     return np.asarray(~pure if area is None else area & ~pure, np.uint8)
