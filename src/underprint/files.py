@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from underprint.errors import InputError
+from underprint.errors import InputError, Remedy
 
 _WRITER_PATIENCE = 1  # seconds for another program to open a named pipe
 _drafts: set[Path] = set()
@@ -54,7 +54,7 @@ def check_writable(path: str | os.PathLike[str], *, force: bool) -> None:
     if path.is_symlink():
         raise InputError(f"{path} is a symbolic link; name the file itself")
     if path.exists() and not force:
-        raise InputError(f"{path} already exists; write elsewhere, or replace it with --force")
+        raise InputError(f"{path} already exists", remedy=Remedy.REPLACE_FILE)
     if not path.parent.is_dir():
         raise InputError(f"the folder {path.parent} does not exist; create it first")
     if not os.access(path.parent, os.W_OK):

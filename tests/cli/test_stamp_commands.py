@@ -1,6 +1,7 @@
 import json
 import subprocess
 from io import BytesIO
+from pathlib import Path
 
 import pypdfium2
 import pytest
@@ -65,6 +66,30 @@ def test_a_refusal_is_one_line_and_writes_nothing(command, photo, tmp_path, argu
     run = command("stamp", photo, *arguments, "-o", "out.png")
     assert (run.status, run.err.count("\n")) == (2, 1)
     assert not (tmp_path / "out.png").exists()
+
+
+def test_capacity_tells_how_long_a_stamp_can_be(command, photo):
+    def capacity(*options):
+        return json.loads(command("capacity", photo, *options, "--json").out)["capacity"]
+
+    assert capacity() == up.capacity(photo)
+    assert capacity("--print-size", "1.5") == 8
+    assert capacity("--for", "print", "--mask", "subject") == 32
+    fits = capacity("--for", "screen")
+    assert 32 <= fits <= 128
+    assert command("stamp", photo, "--text", "x" * fits, "-o", "out.png").status == 0
+    for misuse in ("--mask", "subject"), ("--for", "print", "--format", "png"):
+        run = command("capacity", photo, *misuse)
+        assert run.status == 2 and "a stamp" in run.err
+
+
+def test_a_stamp_spares_a_secret_unless_it_is_given_up(command, cat):
+    up.hide(cat, data="old", password=None).save("used.png")
+    stamp = "stamp", "used.png", "--text", "new", "-o", "out.png"
+    run = command(*stamp)
+    assert (run.status, Path("out.png").exists()) == (2, False)
+    assert run.err.endswith("the original picture, or give the secret up with --destroy-secret\n")
+    assert command(*stamp, "--destroy-secret").status == 0
 
 
 def test_the_proof_sheet_has_true_sizes(command, tmp_path):

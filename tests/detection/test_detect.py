@@ -74,7 +74,7 @@ def test_a_grey_picture_is_examined(camera, rng):
 
 def test_a_jpeg_is_told_that_its_coefficients_were_not_examined(cat):
     verdict = up.detect(as_file(Image.fromarray(cat), "JPEG", quality=90))
-    assert not verdict.suspicious and "coefficients" in verdict.summary
+    assert not verdict.suspicious and "compressed data" in verdict.summary
 
 
 def test_colour_in_blocks_of_four_is_no_payload_and_conceals_none(cat, rng):

@@ -135,7 +135,7 @@ def test_a_picture_as_large_as_the_cover_returns_almost_exactly(cat, astronaut, 
     [
         ({"password": None}, "needs a password"),
         ({"format": "jpeg"}, "lossy"),
-        ({"method": "xception", "password": None}, "takes no style"),
+        ({"method": "xception", "password": None}, "cannot repaint"),
         ({"style": None, "strength": 0.5}, "name a painting"),
     ],
 )

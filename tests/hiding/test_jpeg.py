@@ -174,7 +174,7 @@ def test_small_damage_is_corrected_and_great_damage_named(cat):
     [
         ({"survive_jpeg": 101}, "20 to 100"),
         ({"survive_jpeg": "75"}, "whole number"),
-        ({"survive_jpeg": 75, "method": "xception"}, "only the coded method"),
+        ({"survive_jpeg": 75, "method": "xception"}, "only the default method"),
         (RESAVABLE, "transparency"),
         (IN_PLACE, "transparency"),
     ],

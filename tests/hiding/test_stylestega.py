@@ -44,5 +44,5 @@ def test_tiles_leave_no_seam(cat, coffee, astronaut):
 
 
 def test_it_needs_a_painting(cat):
-    with pytest.raises(up.InputError, match="--style"):
+    with pytest.raises(up.InputError, match="with style="):
         up.hide(cat, image=cat, **OPTIONS)

@@ -43,7 +43,7 @@ def test_another_tasks_model_is_refused_by_name(copy):
         ("hide.onnx", None, "cannot read"),
         ("card.json", b"[]", "not a model card"),
         ("card.json", b"\xff{", "not a model card"),
-        ("card.json", None, "underprint train"),
+        ("card.json", None, "finished training run"),
     ],
 )
 def test_a_damaged_folder_is_refused(copy, file, contents, cause):

@@ -168,8 +168,8 @@ def test_a_reader_that_cannot_start_does_not_blame_the_file(monkeypatch):
 
 
 def test_a_letterhead_is_searched_once(first, monkeypatch):
-    searches, collect = [], reader.collect
-    monkeypatch.setattr(reader, "collect", lambda *each: searches.append(1) or collect(*each))
+    searches, gather = [], reader.gather
+    monkeypatch.setattr(reader, "gather", lambda *each: searches.append(1) or gather(*each))
     pdf = Pdf()
     logo = pdf.image(first)
     for _ in range(50):

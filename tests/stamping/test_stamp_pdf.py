@@ -18,6 +18,7 @@ import underprint as up
 from underprint.api import stamping_pdf
 from underprint.pictures import psnr
 from underprint.pictures.jpeg import segments
+from underprint.stamping import visibility
 from underprint.stamping.pdf import figures, placements
 
 PLACE = "256 0 0 192 100 500"
@@ -233,7 +234,7 @@ def test_a_mask_is_no_picture_though_the_page_lists_it(photo):
     assert placed_sides(pdf) == [[(1, 6.77)]]
 
 
-def test_a_print_stamp_is_made_for_the_smallest_place_that_a_camera_can_read(photo, monkeypatch):
+def test_a_print_stamp_is_made_for_the_smallest_place_that_holds_its_message(photo, monkeypatch):
     sizes = []
 
     def stamp(*arguments, print_size, **options):
@@ -243,12 +244,26 @@ def test_a_print_stamp_is_made_for_the_smallest_place_that_a_camera_can_read(pho
     monkeypatch.setattr(stamping_pdf, "stamp", stamp)
     pdf = Pdf()
     image = pdf.image(photo)
-    pdf.page((image, PLACE)).page((image, "48 0 0 36 0 0"))
+    pdf.page((image, PLACE)).page((image, "48 0 0 36 0 0"), (image, "68 0 0 51 99 0"))
     pdf.page((image, "48 0 0 36 0 0"), entries="/UserUnit 3")
-    result = up.stamp_pdf(pdf.encode(), "id 7", medium="print", key="k")
-    assert [size for size in sizes if size] == [result.stamped[0].print_size] == [3.81]
-    assert result.notes[0].endswith("too small to read from paper, at under 2 cm, on page 2")
-    assert [reading.page for reading in up.read_all(result.data, key="k")] == [1, 2, 3]
+    result = up.stamp_pdf(pdf.encode(), "a longer message", medium="print", key="k")
+    assert [size for size in sizes if size] == [1.27, 3.81]
+    assert result.stamped[0].print_size == 3.81
+    assert result.notes[0].endswith("3.81 cm or more, so too small to read from paper on page 2")
+    assert {reading.page for reading in up.read_all(result.data, key="k")} == {1, 2, 3}
+    (short,) = up.stamp_pdf(pdf.encode(), "id 7", medium="print").stamped
+    assert (short.print_size, short.look) == (1.8, visibility.in_words(short.visibility))
+
+
+def test_a_picture_with_no_place_large_enough_is_made_for_the_size_that_it_needs(photo):
+    pdf, alpha = Pdf(), np.zeros((192, 256), np.uint8)
+    alpha[:, 128:] = 255
+    image = pdf.image(photo, f"/SMask {pdf.image(alpha)} 0 R")
+    (picture,) = up.stamp_pdf(
+        pdf.page((image, "48 0 0 36 0 0")).encode(), "id", medium="print"
+    ).stamped
+    assert (picture.area, picture.print_size) == (0.5, 2.8)
+    assert picture.notes == ("made for 2.8 cm or more, so too small to read from paper on page 1",)
 
 
 def test_the_rest_stays_and_what_is_skipped_is_named(photo):

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from underprint.api.arguments import as_bytes, check_credential
-from underprint.errors import InputError
+from underprint.errors import InputError, Remedy
 from underprint.hiding import DEFAULT_METHOD, HidingMethod, Secret, hiding_method
 from underprint.hiding.coded import Coded, lattice_body
 from underprint.hiding.detectability import detectability
@@ -26,8 +26,6 @@ from underprint.pictures import (
 )
 from underprint.styling import Style
 from underprint.threads import Pool
-
-_OR_REPLACE = "use the original picture, or overwrite the secret with --replace"
 
 
 def hide(
@@ -76,13 +74,13 @@ def hide(
     secret = _secret(image, data, name)
     if secret.picture is None and not hider.exact:
         raise InputError(
-            f"the {hider.name} method hides only pictures; use {DEFAULT_METHOD} for a file or text",
+            f"the {hider.name} method hides only pictures; use the default for a file or text",
             about="secret",
         )
     # Looking for an old secret takes about as long as hiding the new one.
     with Pool(1) as pool:
         if not replace:
-            looked = pool.submit(check_no_secret, original, password, advice=_OR_REPLACE)
+            looked = pool.submit(check_no_secret, original, password, remedy=Remedy.REPLACE_SECRET)
         picture = shrunk(original, max_size)
         carrier = hider.hide(picture, secret, password)
     if replace:
@@ -147,7 +145,7 @@ def hider_for(
     if survive_jpeg is not None:
         if not is_plain:
             raise InputError(
-                f"only the {DEFAULT_METHOD} method, without a style, can survive JPEG; use that",
+                "only the default method, with no repainting, can survive JPEG; use that",
                 about="survive_jpeg",
             )
         hider = Resavable(survive_jpeg)
@@ -180,8 +178,9 @@ def _check_password(hider: HidingMethod, password: str | None) -> None:
     check_credential(password, "password")
     if password is not None and not hider.encrypts:
         raise InputError(
-            f"the {hider.name} method cannot encrypt; pass password=None to go without",
+            f"the {hider.name} method cannot encrypt",
             about="password",
+            remedy=Remedy.DROP_PASSWORD,
         )
 
 

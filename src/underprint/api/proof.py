@@ -20,7 +20,7 @@ PAGE = (21.0, 27.9)  # cm: as wide as A4 and as tall as Letter, so that it fits 
 MARGIN, GAP = 1.8, 1.2
 ROWS = ((1, 1.5, 2, 2.5, 3), (4, 5))  # sides in cm
 INSTRUCTIONS = """Print at 100% (actual size). Photograph one stamp from 10 to 15 cm away, in focus,
-then run: underprint read PHOTO. Each stamp names its own size. None needs a key."""
+then read the photo with Underprint. Each stamp names its own size, and needs no key."""
 
 Box = tuple[int, int, int, int]
 
@@ -40,7 +40,8 @@ def proof_sheet(picture: PictureLike | None = None) -> bytes:
                 message = f"{side} cm{words}".ljust(length, ".")
                 square = ImageOps.fit(photo, (_dots(side),) * 2, Image.Resampling.LANCZOS)
                 # The smallest are there to show where a printer gives out.
-                stamped = stamp(square, message, print_size=max(side, SMALLEST_PRINT))
+                size = max(side, SMALLEST_PRINT)
+                stamped = stamp(square, message, print_size=size, destroy_secret=True)
                 placed[message] = _place(page, stamped, left, top)
                 _write(page, left, top + side + 0.25, f"{side} cm, {length} bytes", 0.26)
                 left += side + GAP

@@ -2,25 +2,29 @@
 
 import math
 import os
-from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from underprint.api.arguments import as_bytes, check_credential
 from underprint.coding.stamp_seal import stamp_key
-from underprint.errors import InputError, NothingFound
+from underprint.errors import InputError, NothingFound, Remedy
 from underprint.pictures import Picture, PictureLike, check_policy, load, retouched
 from underprint.stamping import MEDIA, Reading, Stamp, stamp_method
 from underprint.stamping.collecting import gather
 from underprint.stamping.earlier import find_earlier
-from underprint.stamping.masks import usable_area
+from underprint.stamping.masks import subject_areas, usable_area
 from underprint.stamping.method import STRENGTHS
-from underprint.stamping.pdf import Source, as_pdf
+from underprint.stamping.pdf import as_pdf
 from underprint.stamping.registry import Readers, choose_method
 from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.stream import Stream
 from underprint.stamping.writing import settle_print_size, write_on_subject, write_stamp
+from underprint.threads import Pool
+
+if TYPE_CHECKING:
+    from underprint.stamping.pdf.reader import PdfReader
 
 Folder = str | os.PathLike[str]
 
@@ -37,15 +41,20 @@ def stamp(
     print_size: float | None = None,
     weights: Folder | None = None,
     metadata: str = "keep",
+    destroy_secret: bool = False,
 ) -> Picture:
     """Stamp a message of up to 128 bytes on a picture, for the medium "screen" or "print".
 
     Without a `key`, anyone can read it. `mask` is a picture that is white where the stamp may go,
-    or "subject" to spare most of the background. The strength is chosen for this picture and then
-    multiplied by `strength`. `print_size` is the print's short side in centimetres, and implies
-    "print". The method is "modem", or the one that `weights` are for. `metadata` is "keep" (all
-    but positions, serial numbers and previews), "all" (but previews) or "none". The result, and
-    any file saved from it, has been read back; its `report` says how visible the stamp is.
+    or "subject" for the subject and its surroundings: half of the picture or more. The strength is
+    chosen for this picture and then multiplied by `strength`. `print_size` is the print's short
+    side in centimetres, and implies "print". The method is "modem", or the one that `weights` are
+    for. `metadata` is "keep" (all but positions, serial numbers and previews), "all" (but previews)
+    or "none".
+
+    A picture is refused if it holds a hidden secret that shows without a password, unless
+    `destroy_secret` is set. The result, and any file saved from it, has been read back; its
+    `report` says how visible the stamp is.
     """
     folder = _folder(weights)
     stamper = stamp_method(choose_method(method, folder), folder)
@@ -60,12 +69,21 @@ def stamp(
             about="message",
         )
     original = load(picture)
-    is_subject = isinstance(mask, str) and mask == "subject"
+    is_subject = _is_subject(mask)
     area = usable_area(original, None if mask is None or is_subject else load(mask))
     order = Stamp(text, stamp_key(key), medium, area, strength, print_size or 0, mask is not None)
-    earlier = find_earlier(Scene(appearance(original)), order.key, Readers(None, folder))
+    if not is_subject:
+        settle_print_size(stamper, order)  # a quick refusal, before the searches
     write = write_on_subject if is_subject else write_stamp
-    return retouched(original, write(stamper, original, order, earlier), metadata)
+    # Looking for a secret is mostly the stretching of one key, which another core can do.
+    with Pool(1) as pool:
+        if not destroy_secret:
+            looked = pool.submit(_check_no_secret, original)
+        earlier = find_earlier(Scene(appearance(original)), order.key, Readers(None, folder))
+        stamped = write(stamper, original, order, earlier)
+    if not destroy_secret:
+        looked.result()
+    return retouched(original, stamped, metadata)
 
 
 def stamp_capacity(
@@ -84,7 +102,10 @@ def stamp_capacity(
     folder = _folder(weights)
     stamper = stamp_method(choose_method(method, folder), folder)
     medium, original = _checked_medium(medium, 1, print_size), load(picture)
-    area = usable_area(original, None if mask is None else load(mask))
+    if _is_subject(mask):
+        *_, area = subject_areas(original)  # `stamp` goes on to the widest if it must
+    else:
+        area = usable_area(original, None if mask is None else load(mask))
     order = Stamp(b"?", stamp_key(None), medium, area, 1, print_size or 0, mask is not None)
     return stamper.capacity(original, replace(order, print_size=settle_print_size(stamper, order)))
 
@@ -102,18 +123,18 @@ def read(
     the search.
     """
     if (pdf := as_pdf(picture)) is not None:
-        with closing(_read_pdf(pdf, key, method, weights)) as readings:
-            reading = next(readings, None)
+        reader = _pdf_reader(key, method, weights)
+        with closing(reader.read(pdf)) as readings:
+            reading, saw_unkeyed = next(readings, None), reader.saw_unkeyed
     else:
         frames = picture if isinstance(picture, list) else [picture]
         if not frames:
             raise InputError("the list of frames is empty; give at least one picture")
         scanner = Scanner(key, method, weights=weights)
         reading = next(filter(None, map(scanner.add, frames)), None)
-        if reading is None:
-            raise nothing_found(key, scanner.saw_unkeyed)
+        saw_unkeyed = scanner.saw_unkeyed
     if reading is None:
-        raise nothing_found(key)
+        raise nothing_found(key, saw_unkeyed)
     return reading
 
 
@@ -139,9 +160,9 @@ def read_all_or_raise(
     weights: Folder | None = None,
 ) -> list[Reading]:
     """The same, but with NothingFound in place of an empty list."""
-    saw_unkeyed = False
     if (pdf := as_pdf(picture)) is not None:
-        readings = list(_read_pdf(pdf, key, method, weights))
+        reader = _pdf_reader(key, method, weights)
+        readings, saw_unkeyed = list(reader.read(pdf)), reader.saw_unkeyed
     else:
         readers, secret = _readers(key, method, weights)
         found = gather(readers, Scene(appearance(load(picture))), secret)
@@ -151,10 +172,11 @@ def read_all_or_raise(
     return readings
 
 
-def nothing_found(key: str | None, saw_unkeyed: bool = False) -> NothingFound:
+def nothing_found(key: str | None, saw_unkeyed: bool) -> NothingFound:
     if saw_unkeyed:
         return NothingFound(
-            "no stamp found under this key; there is one with no key, which anyone could have made"
+            "no stamp found under this key, only one with no key, which anyone could have made",
+            remedy=Remedy.DROP_KEY,
         )
     return NothingFound(
         "no stamp found"
@@ -182,12 +204,20 @@ class Scanner:
         return self._stream.add(Scene(appearance(load(frame))))
 
 
-def _read_pdf(
-    pdf: Source, key: str | None, method: str | None, weights: Folder | None
-) -> Generator[Reading, None, None]:
-    from underprint.stamping.pdf.reader import read_pdf
+def _pdf_reader(key: str | None, method: str | None, weights: Folder | None) -> "PdfReader":
+    from underprint.stamping.pdf.reader import PdfReader
 
-    return read_pdf(pdf, *_readers(key, method, weights))
+    return PdfReader(*_readers(key, method, weights))
+
+
+def _check_no_secret(picture: Picture) -> None:
+    from underprint.hiding.presence import check_no_secret  # which `read` need not wait for
+
+    check_no_secret(picture, remedy=Remedy.DESTROY_SECRET)
+
+
+def _is_subject(mask: PictureLike | None) -> bool:
+    return isinstance(mask, str) and mask == "subject"
 
 
 def _readers(key: str | None, method: str | None, weights: Folder | None) -> tuple[Readers, bytes]:

@@ -9,7 +9,7 @@ from underprint.api.stamping import Folder, read, stamp
 from underprint.arrays import Pixels
 from underprint.errors import InputError, NothingFound
 from underprint.pictures import Picture, PictureLike, check_quality
-from underprint.stamping.pdf import as_pdf
+from underprint.stamping.pdf import as_pdf, naming
 from underprint.stamping.pdf.report import StampedPdf
 from underprint.stamping.pdf.writer import Stamper, write_pdf
 
@@ -27,6 +27,7 @@ def stamp_pdf(
     weights: Folder | None = None,
     metadata: str = "keep",
     quality: int | None = None,
+    destroy_secret: bool = False,
 ) -> StampedPdf:
     """Stamp a message on each picture inside a PDF. Text, drawings and structure stay.
 
@@ -62,6 +63,7 @@ def stamp_pdf(
             print_size=size,
             weights=weights,
             metadata=metadata,
+            destroy_secret=destroy_secret,
         )
 
     def reads(pixels: Pixels) -> bool:
@@ -81,9 +83,5 @@ def stamp_pdf(
             refusals.append(error)
     if str(refusals[0]) == str(refusals[1]):
         raise refusals[0]
-    try:
+    with naming(source):
         return write_pdf(source, Stamper(stamp_one, reads, medium == "print", metadata, quality))
-    except InputError as error:
-        raise InputError(
-            str(error) if isinstance(source, bytes) else f"{source}: {error}"
-        ) from error

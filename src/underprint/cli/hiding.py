@@ -17,8 +17,11 @@ from underprint.cli.options import (
     PATH,
     force_option,
     json_option,
+    loaded_mask,
+    mask_option,
     offering,
     out_option,
+    print_size_option,
     weights_option,
 )
 from underprint.cli.outputs import (
@@ -28,10 +31,11 @@ from underprint.cli.outputs import (
     save_picture,
     spare,
 )
-from underprint.errors import InputError
+from underprint.errors import InputError, Remedy
 from underprint.files import check_writable, open_input, read_limited, write_whole
 from underprint.hiding import DEFAULT_METHOD, Secret, hiding_method, hiding_method_names
 from underprint.names import safe_name
+from underprint.stamping import MEDIA
 
 _ONE_PICTURE = click.Path(dir_okay=False, readable=False, path_type=Path)
 _style_option = click.option(
@@ -185,32 +189,55 @@ def reveal(
 @click.argument("covers", nargs=-1, required=True, type=PATH, metavar="COVER...")
 @click.option(
     "--format",
-    default="png",
     metavar="FORMAT",
     shell_complete=offering(lambda: ("png", "jpeg")),
-    help="Of the carrier: png or jpeg.",
+    help="Of the carrier: png, the default, or jpeg.",
 )
 @_survive_option
 @_max_size_option
 @_style_option
+@click.option(
+    "--for", "medium", type=click.Choice(MEDIA), help="Count the bytes of a stamp, not of a secret."
+)
+@print_size_option
+@mask_option
 @json_option
 def capacity(
     covers: tuple[Path, ...],
-    format: str,
+    format: str | None,
     survive_jpeg: int | None,
     max_size: int | None,
     style: Path | None,
+    medium: str | None,
+    print_size: float | None,
+    mask: str | None,
     as_json: bool,
 ) -> int:
     """Say how large a file is sure to fit in each COVER, a picture or a folder of them.
 
-    A file that compresses may be larger.
+    A file that compresses may be larger. With --for or --print-size, say instead how long a
+    stamp's message can be.
     """
+    is_stamp = medium is not None or print_size is not None
+    if is_stamp and any(each is not None for each in (format, survive_jpeg, max_size, style)):
+        raise click.UsageError(
+            "--format, --survive-jpeg, --max-size and --style are for a secret, not a stamp"
+        )
+    if mask is not None and not is_stamp:
+        raise click.UsageError("--mask is for a stamp; add --for screen or --for print")
+    area = loaded_mask(mask)
 
     def job(path: Path) -> Outcome:
-        size = up.capacity(
-            path, format=format, survive_jpeg=survive_jpeg, max_size=max_size, style=style
-        )
+        if is_stamp:
+            size = up.stamp_capacity(path, medium=medium, print_size=print_size, mask=area)
+        else:
+            size = up.capacity(
+                path,
+                format="png" if format is None else format,
+                survive_jpeg=survive_jpeg,
+                max_size=max_size,
+                style=style,
+            )
         return Outcome(f"{size} bytes", {"capacity": size})
 
     return Batch(covers).run(job, as_json=as_json)
@@ -221,7 +248,7 @@ def _password(
 ) -> str | None:
     if not hiding_method(method, weights).encrypts and not no_password:
         raise InputError(
-            f"the {method} method cannot encrypt and takes no password; add --no-password"
+            f"the {method} method cannot encrypt and takes no password", remedy=Remedy.DROP_PASSWORD
         )
     return get_password(file, no_password, confirm=confirm)
 

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from underprint.pictures import PictureLike
 
 # Click only tells the shell to offer names. Whoever opens a file refuses it, in its own turn.
 PATH = click.Path(readable=False, path_type=Path)
@@ -20,6 +23,15 @@ weights_option = click.option(
     metavar="DIR",
     help="Use the model that `underprint train` left in this folder.",
 )
+print_size_option = click.option(
+    "--print-size", type=float, metavar="CM", help="The print's short side. Implies --for print."
+)
+mask_option = click.option(
+    "--mask",
+    type=TYPED_PATH,
+    metavar="MASK",
+    help="A picture that is white where the stamp may go, or the word `subject`.",
+)
 force_option = click.option("--force", is_flag=True, help="Replace an existing output file.")
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object a line, one per input."
@@ -28,6 +40,13 @@ json_option = click.option(
 
 def out_option(help: str, *, required: bool = True) -> Callable[[Any], Any]:
     return click.option("-o", "--out", required=required, type=TYPED_PATH, metavar="OUT", help=help)
+
+
+def loaded_mask(mask: str | None) -> "PictureLike | None":
+    """Once for a whole batch, so that a fault in it is told once."""
+    from underprint.pictures import load
+
+    return mask if mask is None or mask == "subject" else load(mask)
 
 
 def offering(names: Callable[[], Iterable[str]]) -> Callable[[Any, Any, str], list[str]]:

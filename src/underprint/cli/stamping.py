@@ -13,12 +13,14 @@ from underprint.cli.batch import Batch, Outcome
 from underprint.cli.credentials import get_key, key_file_option
 from underprint.cli.options import (
     PATH,
-    TYPED_PATH,
     force_option,
     json_option,
+    loaded_mask,
+    mask_option,
     offering,
     out_option,
     pictures_argument,
+    print_size_option,
     weights_option,
 )
 from underprint.cli.outputs import check_output, check_picture_output, spare
@@ -41,18 +43,8 @@ _METHODS = offering(stamp_method_names)
     type=click.Choice(MEDIA),
     help="What it must survive: edits (the default), or printing and a camera.",
 )
-@click.option(
-    "--print-size",
-    type=float,
-    metavar="CM",
-    help="The print's short side. Implies --for print.",
-)
-@click.option(
-    "--mask",
-    type=TYPED_PATH,
-    metavar="MASK",
-    help="A picture that is white where the stamp may go, or the word `subject`.",
-)
+@print_size_option
+@mask_option
 @click.option(
     "--strength",
     default=1.0,
@@ -77,6 +69,7 @@ _METHODS = offering(stamp_method_names)
     shell_complete=_METHODS,
     help=f"One that `underprint methods` lists; {DEFAULT_METHOD} unless named.",
 )
+@click.option("--destroy-secret", is_flag=True, help="Stamp it even if it holds a hidden secret.")
 @weights_option
 @key_file_option
 @force_option
@@ -93,6 +86,7 @@ def stamp(
     metadata: str,
     quality: int | None,
     method: str | None,
+    destroy_secret: bool,
     weights: Path | None,
     key_file: Path | None,
     force: bool,
@@ -108,7 +102,7 @@ def stamp(
     from underprint.pictures import check_format, check_quality, jpeg, load, usual_suffix
     from underprint.stamping.pdf import as_pdf
 
-    area = mask if mask is None or mask == "subject" else load(mask)
+    area = loaded_mask(mask)
     batch = Batch(pictures)
     outputs = batch.outputs(out, lambda path: ".pdf" if as_pdf(path) else usual_suffix(path))
     options: dict[str, Any] = {
@@ -120,6 +114,7 @@ def stamp(
         "print_size": print_size,
         "weights": weights,
         "metadata": metadata,
+        "destroy_secret": destroy_secret,
     }
 
     def pdf_job(path: Path, output: Path) -> Outcome:
@@ -221,6 +216,8 @@ def _summary(report: Mapping[str, Any]) -> str:
     size = report["print_size"]
     parts = [] if report["method"] == DEFAULT_METHOD else [report["method"]]
     parts.append("for screen" if size is None else f"for print at {size:g} cm or more")
+    if report["area"] < 1:
+        parts.append(f"on {report['area']:.0%} of the picture")
     look = f"{report['look']} ({report['visibility']:.2f})"
     return ", ".join([*parts, look, f"{report['psnr']:.1f} dB"])
 

@@ -28,11 +28,11 @@ _MOST_NOISE = {"plus_minus_one": 1.0, "fusion": 30, "picture_network": 500}
 _LEAST_CELLS = 32
 _ODDS_PER_RATE = 12  # steep, so that a classical score far below its threshold ranks nothing
 
-_NOISY = "Cannot tell: the picture has fine noise, which cameras and scanners leave as payloads do."
-_NO_SIGN = "No sign of hidden data, which does not rule out a small or well-hidden payload."
+_NOISY = "Cannot tell: the picture has fine noise, which cameras and scanners leave as secrets do."
+_NO_SIGN = "No sign of hidden data, which does not rule out a small or well-hidden secret."
 _NO_SIGN_IN_JPEG = (
-    "No sign of hidden data in the pixels, but a JPEG file can hold some in its coefficients, "
-    "which are not examined."
+    "No sign of hidden data in the pixels, but a JPEG file can hold some in its compressed "
+    "data, which is not examined."
 )
 
 
@@ -96,9 +96,9 @@ def examine(picture: Picture, *, heatmap: bool = False, weights: Path | None = N
     elif raised == {"fusion"}:
         summary = "Suspicious: the lowest bits look replaced."
     elif scores["plus_minus_one"] < _BEYOND_NOISE:
-        summary = "Suspicious, weakly: many samples look changed by 1, which faint noise also does."
+        summary = "Suspicious, weakly: many pixels look one level off, as they do in faint noise."
     else:
-        summary = "Suspicious: many samples look changed by 1."
+        summary = "Suspicious: many pixels look one level off."
     drawn = None
     if heatmap:
         heat = np.max([replacement.heat(), *map(odds_heat, odds.values())], axis=0)

@@ -8,7 +8,7 @@ from underprint.arrays import Flags, Floats, Pixels, Trits
 from underprint.coding import envelope, payload
 from underprint.coding.distortion import census, optimum
 from underprint.coding.envelope import Keyring
-from underprint.errors import NothingFound, UnderprintError
+from underprint.errors import NothingFound, Remedy, UnderprintError
 from underprint.hiding.costs import even_costs, hill_levels, tempered_costs
 from underprint.hiding.jpeg.demodulation import Received
 from underprint.hiding.jpeg.lattice import find_lattice
@@ -27,7 +27,9 @@ _CODE_EFFICIENCY = 0.99  # at these rates
 
 class Coded:
     name = "coded"
-    summary = "encrypted files, text or pictures, embedded by ±1 changes where they show least"
+    summary = (
+        "encrypted files, text or pictures, hidden by the slightest changes, where they show least"
+    )
     encrypts = True
     exact = True
 
@@ -69,8 +71,8 @@ class Coded:
             )
         fault = "it needs a password" if password is None else "the password is wrong"
         raise NothingFound(
-            f"nothing found: {fault}, nothing is hidden, or the picture was altered; "
-            "if another method hid it, name that with --method"
+            f"nothing found: {fault}, nothing is hidden, or the picture was altered",
+            remedy=Remedy.NAME_METHOD,
         )
 
 
@@ -113,7 +115,7 @@ def lattice_body(spectrum: Spectrum) -> LatticeBody:
 
 def check_read_back(found: bytes | None, hidden: bytes) -> None:
     if found != hidden:
-        raise UnderprintError("the carrier did not read back; please report this fault")
+        raise UnderprintError("the secret did not read back; please report this fault")
 
 
 def open_samples(carrier: Picture, keyring: Keyring) -> bytes | None:

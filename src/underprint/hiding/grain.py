@@ -21,8 +21,8 @@ class Grain(Coded):
     def hide(self, cover: Picture, secret: Secret, password: str | None) -> Picture:
         if password is None:
             raise InputError(
-                "hiding in the grain needs a password, or anyone could tell it from plain grain; "
-                "give one, or leave out the style",
+                "a repainted picture needs a password, or anyone could tell that it holds a "
+                "secret; give one, or do not repaint it",
                 about="password",
             )
         size, keyring = grain_size(cover), Keyring(password)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from underprint.coding.envelope import Keyring
-from underprint.errors import InputError
+from underprint.errors import InputError, Remedy
 from underprint.hiding.coded import lattice_body, open_grain, open_samples, visible
 from underprint.hiding.jpeg.run import Run
 from underprint.hiding.jpeg.spectrum import Spectrum
@@ -23,12 +23,14 @@ _GRAIN_SIGMAS = 7
 
 
 def check_no_secret(
-    picture: Picture, password: str | None = None, *, advice: str = "use the original picture"
+    picture: Picture, password: str | None = None, *, remedy: Remedy | None = None
 ) -> None:
     """Refuse a picture that `holds_secret`."""
     if holds_secret(picture, password):
         raise InputError(
-            f"this picture already holds a hidden secret, which would be destroyed; {advice}"
+            "this picture already holds a hidden secret, which would be destroyed; "
+            "use the original picture",
+            remedy=remedy,
         )
 
 

@@ -19,7 +19,7 @@ def _coded(weights: Path | None, style: Style | None = None) -> HidingMethod:
     from underprint.hiding.coded import Coded
 
     if weights is not None:
-        raise InputError("the coded method has no weights; name a learned method with --method")
+        raise _has_no_weights("coded")
     if style is None:
         return Coded()
     from underprint.hiding.grain import Grain
@@ -46,8 +46,12 @@ def _lsb(weights: Path | None) -> HidingMethod:
     from underprint.hiding.picture.lsb import Lsb
 
     if weights is not None:
-        raise InputError("the lsb method has no weights; name a learned method with --method")
+        raise _has_no_weights("lsb")
     return Lsb()
+
+
+def _has_no_weights(name: str) -> InputError:
+    return InputError(f"the {name} method has no weights; name a learned method", about="weights")
 
 
 _STYLED = {"coded": _coded, "stylestega": _stylestega}
@@ -90,6 +94,6 @@ def hiding_method(
         return _FACTORIES[name](weights)
     if name not in _STYLED:
         raise InputError(
-            f"the {name} method takes no style; use {' or '.join(_STYLED)}", about="style"
+            f"the {name} method cannot repaint; use the default method or stylestega", about="style"
         )
     return _STYLED[name](weights, style)

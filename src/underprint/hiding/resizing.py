@@ -22,7 +22,7 @@ def size_within(cover: Picture, max_size: int | None) -> tuple[int, int]:
         return width, height
     if isinstance(max_size, bool) or not isinstance(max_size, int | np.integer) or max_size < 1:
         raise InputError(
-            f"the largest size is {max_size!r}; give a whole number of pixels, such as 1600",
+            f"cannot shrink it to {max_size!r}; give a whole number of pixels, such as 1600",
             about="max_size",
         )
     scale = min(1, int(max_size) / max(width, height))

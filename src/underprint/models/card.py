@@ -38,7 +38,7 @@ class Card:
         except OSError as error:
             raise InputError(
                 f"cannot read {folder / FILE}: {error.strerror}; "
-                "name a folder that `underprint train` has finished"
+                "name the folder of a finished training run"
             ) from error
         except (ValueError, TypeError) as error:
             raise InputError(f"{folder / FILE} is not a model card; export it again") from error

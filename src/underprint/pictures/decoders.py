@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from PIL import Image, ImageFile
 from PIL.ExifTags import Base as Tag
 
-from underprint.errors import InputError
+from underprint.errors import InputError, Remedy
 from underprint.pictures import heif, pillow_limit
 
 MAX_PIXELS = 250_000_000
@@ -48,10 +48,7 @@ def identify(head: bytes) -> str:
     if head.startswith((b"\xff\x0a", b"\0\0\0\x0cJXL ")):
         raise InputError("a JPEG XL file, which is not supported; export it as PNG or TIFF")
     if head.startswith(b"%PDF-"):
-        raise InputError(
-            "a PDF, which only `read` and `stamp` (in Python, `stamp_pdf`) take, as a file; "
-            "export the page as a picture"
-        )
+        raise InputError("a PDF, not a picture", remedy=Remedy.USE_PDF_JOB)
     raise InputError(f"not a picture, or its first bytes are damaged; use {', '.join(_DECODERS)}")
 
 

@@ -94,7 +94,7 @@ def _from_path(path: Path) -> Picture:
         storage = replace(picture.metadata.storage, path=path.absolute())
         return replace(picture, metadata=replace(picture.metadata, storage=storage))
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error.__cause__
+        raise error.within(path) from error.__cause__
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; check the path") from error
     except ValueError as error:

@@ -23,15 +23,17 @@ def export(picture: Picture, format: str, quality: int | None) -> Saved:
     format, guard = canonical(format), picture.guard
     check_quality(format, quality)
     if guard and (guard.jpeg or guard.lossless) and quality is not None:
-        raise InputError("a carrier's quality cannot be chosen; leave it out", about="quality")
+        raise InputError(
+            "a picture with a secret has no quality to set; leave it out", about="quality"
+        )
     if guard is not None and guard.jpeg is not None:
         if format == "jpeg":
             check_format(picture, format, lossless=False)
             return Saved(guard.jpeg, picture.notes, picture.report)
         if not guard.lossless:
             raise InputError(
-                f"the secret is in JPEG coefficients, which {FORMATS[format].name} would lose; "
-                "save it as .jpg"
+                f"the secret is in the JPEG's compressed data, which {FORMATS[format].name} would "
+                "lose; save it as .jpg"
             )
     check_format(picture, format, lossless=guard is not None and guard.lossless)
     output = plan(picture, format)

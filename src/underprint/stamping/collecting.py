@@ -45,11 +45,6 @@ class Collection:
         return [r for row in rows for r in sorted(row, key=lambda r: np.mean(r.corners, 0)[0])]
 
 
-def collect(methods: Iterable[StampMethod], scene: Scene, key: bytes) -> list[Reading]:
-    """The stamps in reading order."""
-    return gather(methods, scene, key).in_reading_order()
-
-
 def gather(methods: Iterable[StampMethod], scene: Scene, key: bytes) -> Collection:
     """A stamp that fills the scene ends the search."""
     found, further, first = Collection(), Glances(methods, key), None

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from underprint.arrays import Pixels
-from underprint.errors import InputError
+from underprint.errors import InputError, Remedy
 from underprint.pictures import Picture
 from underprint.stamping.scene import appearance
 from underprint.stamping.subject import subject_mask
@@ -26,10 +26,14 @@ def usable_area(picture: Picture, mask: Picture | None) -> Pixels | None:
     height, width = picture.colour.shape[:2]
     if min(height, width) < SMALLEST_SIDE:
         raise InputError(
-            f"{width}×{height} is too small to stamp; use a picture of about 200 pixels or more"
+            f"{width}×{height} pixels is too small to stamp; "
+            "use a picture of about 200 or more on each side"
         )
     if max(height, width) > LONGEST_SHAPE * min(height, width):
-        raise InputError(f"{width}×{height} is over {LONGEST_SHAPE} to 1; stamp it in parts")
+        raise InputError(
+            f"{width}×{height} pixels is over {LONGEST_SHAPE} times as long as it is wide; "
+            "stamp it in parts"
+        )
     area = None if mask is None else _weights(mask, width, height)
     if picture.alpha is not None and not picture.is_opaque:
         area = np.where(picture.alpha > 0, np.uint8(255) if area is None else area, np.uint8(0))
@@ -37,9 +41,9 @@ def usable_area(picture: Picture, mask: Picture | None) -> Pixels | None:
         share = np.count_nonzero(area) / area.size
         if share < SMALLEST_SHARE:
             raise InputError(
-                f"the mask leaves {share:.0%} of the picture for the stamp; "
-                "paint a third or more of it white",
+                f"only {share:.0%} of the picture is left for the stamp",
                 about="mask",
+                remedy=Remedy.OPEN_MASK,
             )
     return area
 

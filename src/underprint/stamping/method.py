@@ -39,20 +39,30 @@ class Stamp:
     """Whether the picture has a stamp under another key, which must stay readable."""
 
 
+class PrintTooSmall(InputError):
+    least = SMALLEST_PRINT
+    """The smallest print size that would do, in cm."""
+
+
+def byte_count(size: int) -> str:
+    return f"{size} byte{'s' * (size != 1)}"
+
+
 def cannot_hold(stamp: Stamp) -> InputError:
     """A refusal that advises only what is still open to the user."""
     size = len(stamp.message)
     ways = {
         "a shorter message": size > SHORTEST,
         "more strength": stamp.strength < STRENGTHS[1],
-        "a larger mask": stamp.is_masked,
+        "more of its area": stamp.is_masked,
         "a larger print size": stamp.medium == "print",
-        "a larger or calmer picture": True,
+        "a larger or less busy picture": True,
     }
     *first, last = (way for way, is_open in ways.items() if is_open)
     advice = f"{', '.join(first)} or {last}" if first else last
     return InputError(
-        f"this picture cannot hold {size} bytes for {stamp.medium}; use {advice}", about="message"
+        f"this picture cannot hold {byte_count(size)} for {stamp.medium}; use {advice}",
+        about="message",
     )
 
 

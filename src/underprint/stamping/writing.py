@@ -9,7 +9,7 @@ from underprint.pictures.samples import equal
 from underprint.stamping import visibility
 from underprint.stamping.earlier import Earlier
 from underprint.stamping.masks import open_share, subject_areas
-from underprint.stamping.method import Stamp, StampMethod, cannot_hold
+from underprint.stamping.method import PrintTooSmall, Stamp, StampMethod, byte_count, cannot_hold
 from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.search import search
 
@@ -59,12 +59,14 @@ def settle_print_size(method: StampMethod, stamp: Stamp) -> float:
     if not stamp.print_size:
         return usual
     if stamp.print_size < least:
-        masked = " under this mask" if stamp.is_masked else ""
-        raise InputError(
-            f"{len(stamp.message)} bytes{masked} need a print of {least:g} cm or more, "
-            f"and the print size is {stamp.print_size:g}; print larger",
+        masked = " on this part of the picture" if stamp.is_masked else ""
+        refusal = PrintTooSmall(
+            f"a stamp of {byte_count(len(stamp.message))}{masked} needs a print of {least:g} cm "
+            f"or more, not {stamp.print_size:g}; print larger",
             about="print_size",
         )
+        refusal.least = least
+        raise refusal
     return stamp.print_size
 
 

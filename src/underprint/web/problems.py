@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import traceback
 from collections.abc import Mapping
 from typing import Any
@@ -12,12 +11,26 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from underprint.errors import OUT_OF_MEMORY, InputError, NothingFound, is_out_of_memory
+from underprint.errors import OUT_OF_MEMORY, InputError, NothingFound, Remedy, is_out_of_memory
 
 _log = logging.getLogger(__name__)
 
+# The page saves no files, takes no weights, and never gives up a secret.
+REMEDIES = {
+    Remedy.DROP_PASSWORD: "go without a password, or choose the default method",
+    Remedy.DROP_KEY: "to read that one, empty the Key box",
+    Remedy.NAME_METHOD: "if another method hid it, choose that under More options",
+    Remedy.NAME_STYLE: "choose one under “Repaint it”",
+    Remedy.OPEN_MASK: "erase some of what you painted, until a third is left",
+    Remedy.USE_PDF_JOB: "only Stamp and Read take a PDF, so export the page as a picture",
+}
 _UNREADABLE = "the form is damaged, or a field in it is over 1 MB; shorten it, and send it again"
-_FIELDS = {"survive_jpeg": "JPEG quality", "x": "close-up's place", "y": "close-up's place"}
+_FIELDS = {
+    "survive_jpeg": "JPEG quality",
+    "max_size": "longer side",
+    "x": "close-up's place",
+    "y": "close-up's place",
+}
 # By Pydantic's type of error, and filled in from its context.
 _FAULTS = {
     "missing": "is missing or empty; give one",
@@ -42,10 +55,9 @@ def problem(status: int, error: str, field: str | None = None) -> JSONResponse:
 def explain(error: Exception) -> JSONResponse:
     """No answer or log line repeats what was sent, which may be a password."""
     if isinstance(error, NothingFound):
-        return problem(404, str(error))
+        return problem(404, error.worded(REMEDIES))
     if isinstance(error, InputError):
-        message = re.sub(r" with --[\w-]+", "", str(error))  # the page has no options to name
-        return problem(422, message, error.about or "picture")
+        return problem(422, error.worded(REMEDIES), error.about or "picture")
     if isinstance(error, RequestValidationError):
         return _invalid(error.errors()[0])
     if isinstance(error, HTTPException):

@@ -20,4 +20,5 @@ def opened(data: bytes, field: str) -> Picture:
     try:
         return load(data)
     except InputError as error:
-        raise InputError(str(error), about=field) from error
+        error.about = field
+        raise

@@ -23,7 +23,7 @@ class InPlace(Coded):
     def hide(self, cover: Picture, secret: Secret, password: str | None) -> Picture:
         file = _coefficients(cover)
         run, keyring = Run(file), Keyring(password)
-        check_room(room := _room(run), "too heavily compressed for a JPEG carrier")
+        check_room(room := _room(run), "too heavily compressed to hold a secret as a JPEG")
         packed = pack(secret, room, (int(_USUAL_PICTURE_SHARE * room), room))
         sealed = payload.Payload(packed.content, keyring)
         span = next((n for n in run.spans if n >= _SAMPLES_PER_BIT * sealed.bits), run.size)

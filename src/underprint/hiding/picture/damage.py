@@ -36,7 +36,7 @@ def refuse_damage(
         raise InputError(
             f"the {culprit} has more fine detail than the {method} method can take, such as "
             f"dither or thin coloured lines, and the {role} would be spoilt ({worst:.0f} dB in "
-            "places); use a photo, or the coded method",
+            "places); use a photo, or the default method",
             about="secret" if culprit == "secret" else None,
         )
 

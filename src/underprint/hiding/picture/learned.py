@@ -55,7 +55,7 @@ class LearnedMethod(PictureMethod):
                 continue
             if card.name != self.name:
                 raise NothingFound(
-                    f"this picture was made by the {card.name} method, not {self.name}; name that"
+                    f"this picture was made by the {card.name} method, not {self.name}; use that"
                 )
             return LearnedMethod(self.name, self.summary, folder)
         return super().other_reader(reader)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from underprint.arrays import Pixels
-from underprint.errors import InputError, NothingFound
+from underprint.errors import InputError, NothingFound, Remedy
 from underprint.hiding.method import Secret
 from underprint.hiding.picture.cells import MIN_SIDE
 from underprint.hiding.picture.damage import refuse_damage
@@ -48,8 +48,8 @@ class PictureMethod(ABC):
     def other_reader(self, reader: bytes) -> "PictureMethod":
         """This method with the weights that a carrier names in place of its own."""
         raise NothingFound(
-            "this picture was made by a model that is not installed; "
-            "upgrade Underprint, or name the model's folder with --weights"
+            "this picture was made by a model that is not installed; upgrade Underprint",
+            remedy=Remedy.NAME_WEIGHTS,
         )
 
     def capacity(self, cover: Picture) -> int:
@@ -103,7 +103,7 @@ class PictureMethod(ABC):
                 "this picture held a secret, which editing or compression has destroyed; "
                 "ask for the original file"
             )
-        notes = () if intact else ("the carrier has been edited, so the secret may show damage",)
+        notes = () if intact else ("the picture has been edited, so the secret may show damage",)
         picture = Picture(_restored(extracted, layout, header), notes=notes)
         return Secret(picture.encode("png"), kind="picture", picture=picture)
 
@@ -113,14 +113,14 @@ class PictureMethod(ABC):
         if secret.picture is None:
             raise InputError(
                 f"the {self.name} method carries only pictures, and not exactly; "
-                "use the coded method for a file or text",
+                "use the default method for a file or text",
                 about="secret",
             )
         for role, picture, about in (("cover", cover, None), ("secret", secret.picture, "secret")):
             if not picture.is_opaque:
                 raise InputError(
                     f"the {role} has transparency, which the {self.name} method cannot keep; "
-                    "flatten it, or use the coded method",
+                    "flatten it, or use the default method",
                     about=about,
                 )
         least = max(MIN_SIDE, self.multiple)
@@ -141,9 +141,9 @@ class PictureMethod(ABC):
     def _refuse_password(self, password: str | None) -> None:
         if password is not None:
             raise InputError(
-                f"the {self.name} method cannot encrypt and takes no password; "
-                "go without one, or use the coded method",
+                f"the {self.name} method cannot encrypt and takes no password",
                 about="password",
+                remedy=Remedy.DROP_PASSWORD,
             )
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from underprint.arrays import Pixels
-from underprint.errors import InputError
+from underprint.errors import InputError, Remedy
 from underprint.hiding.method import Secret
 from underprint.hiding.picture.layout import Layout
 from underprint.hiding.picture.learned import LearnedMethod
@@ -13,7 +13,7 @@ from underprint.pictures.srgb import in_srgb
 from underprint.styling import Style
 
 _NAME = "stylestega"
-_SUMMARY = "a full-size picture under a painted look (--style), by StyleStegaNet; not encrypted"
+_SUMMARY = "a full-size picture under a painted look, by StyleStegaNet; not encrypted"
 
 
 class StyleStega(LearnedMethod):
@@ -26,7 +26,7 @@ class StyleStega(LearnedMethod):
     def hide(self, cover: Picture, secret: Secret, password: str | None) -> Picture:
         if self._style is None:
             raise InputError(
-                f"the {_NAME} method needs a painting; name one with --style", about="style"
+                f"the {_NAME} method needs a painting", about="style", remedy=Remedy.NAME_STYLE
             )
         self.checked_secret(cover, secret, password)  # before the painting's seconds
         sender = _Sender(self._weights, self._style, in_srgb(cover, "the picture")[0].rgb)

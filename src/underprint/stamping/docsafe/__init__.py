@@ -20,7 +20,7 @@ from underprint.stamping.scene import Scene
 MODELS = {
     "docsafe-m1": ("in colour on a portrait", writer.Aim(2, (3, 3.8, 7), in_colour=True)),
     "docsafe-m2": ("in grey on any photo", writer.Aim(3, (3.2, 5, 14))),
-    "docsafe-m3": ("in grey, with the mask as an input", writer.Aim(3, (3.2, 5, 14))),
+    "docsafe-m3": ("in grey, drawn for the area that it may use", writer.Aim(3, (3.2, 5, 14))),
 }
 
 

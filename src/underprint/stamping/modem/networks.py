@@ -87,7 +87,7 @@ def load_networks(weights: Path | None) -> dict[str, Networks]:
     names = {f"modem-{medium}": medium for medium in MEDIA}
     own = weights and Card.read(weights).name
     if own and own not in names:
-        raise InputError(f"{weights} holds a model for {own!r}; give one trained for the modem")
+        raise InputError(f"{weights} holds a model for {own!r}; give one trained for stamps")
     return {
         medium: Networks(load_model(name, weights if name == own else None))
         for name, medium in names.items()

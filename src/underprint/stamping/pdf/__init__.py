@@ -1,6 +1,8 @@
 """Stamps in a PDF, scanned or exported."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from underprint.errors import InputError
@@ -20,6 +22,17 @@ def as_pdf(source: object) -> Source | None:
         except OSError:
             return None
     return None
+
+
+@contextmanager
+def naming(source: Source) -> Iterator[None]:
+    """Start a refusal with the PDF's path, if it has one."""
+    try:
+        yield
+    except InputError as error:
+        if isinstance(source, bytes):
+            raise
+        raise error.within(source) from error
 
 
 def _is_pdf(head: bytes) -> bool:

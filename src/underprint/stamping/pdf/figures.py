@@ -47,7 +47,7 @@ def find_figures(pdf: pikepdf.Pdf, user_units: dict[int, float]) -> list[Figure]
         try:
             images, patches = _patches(tracer.on_page(page.obj, user_units.get(number - 1, 1)))
         except InputError as error:
-            raise InputError(f"page {number}: {error}") from error
+            raise error.within(f"page {number}") from error
         for whole, members in join(patches):
             parts = [(images[index], patches[index]) for index in members]
             figure = _mosaic(parts)

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from underprint.errors import InputError
-from underprint.stamping.collecting import FILLED, Collection, Glances, collect, fills, moved
+from underprint.stamping.collecting import FILLED, Collection, Glances, fills, gather, moved
 from underprint.stamping.geometry import sides
 from underprint.stamping.masks import LONGEST_SHAPE
 from underprint.stamping.method import Reading, StampMethod
-from underprint.stamping.pdf import Source
+from underprint.stamping.pdf import Source, naming
 from underprint.stamping.pdf.document import Document
 from underprint.stamping.pdf.layout import LONGEST_TILE, Patch, join
 from underprint.stamping.pdf.page import Image, Page
@@ -22,31 +22,24 @@ MOST_PICTURES = 500  # on a page, once strips are joined and icons left out
 MOST_PIXELS = 2_000_000_000  # in all of those
 
 
-def read_pdf(
-    source: Source, methods: Iterable[StampMethod], key: bytes
-) -> Generator[Reading, None, None]:
-    """Stamps by page, then in reading order. A refusal starts with the path, if there is one."""
-    reader = _PageReader(methods, key)
-    try:
-        with closing(Document(source)) as document:
-            for number in range(1, document.page_count + 1):
-                try:
-                    readings = reader.read(Page(document, number - 1))
-                except InputError as error:
-                    raise InputError(f"page {number}: {error}") from error
-                yield from (replace(reading, page=number) for reading in readings)
-    except InputError as error:
-        raise InputError(
-            str(error) if isinstance(source, bytes) else f"{source}: {error}"
-        ) from error
-
-
-class _PageReader:
+class PdfReader:
     def __init__(self, methods: Iterable[StampMethod], key: bytes) -> None:
         self._methods, self._key = methods, key
         self._known: dict[bytes, list[Reading]] = {}  # so that a letterhead is searched once
+        self.saw_unkeyed = False
+        """Whether a picture had a stamp with no key, though a key was given."""
 
-    def read(self, page: Page) -> list[Reading]:
+    def read(self, source: Source) -> Generator[Reading, None, None]:
+        """Stamps by page, then in reading order. A refusal starts with any path."""
+        with naming(source), closing(Document(source)) as document:
+            for number in range(1, document.page_count + 1):
+                try:
+                    readings = self._on_page(Page(document, number - 1))
+                except InputError as error:
+                    raise error.within(f"page {number}") from error
+                yield from (replace(reading, page=number) for reading in readings)
+
+    def _on_page(self, page: Page) -> list[Reading]:
         images, pictures = page.images, []
         for patch, indices in join([image.patch for image in images]):
             if _could_hold(patch):
@@ -84,7 +77,9 @@ class _PageReader:
         identity = page.identity(image)
         if identity in self._known:
             return self._known[identity]
-        readings = collect(self._methods, Scene(page.pixels(image)), self._key)
+        found = gather(self._methods, Scene(page.pixels(image)), self._key)
+        readings = found.in_reading_order()
+        self.saw_unkeyed |= found.saw_unkeyed
         if identity is not None:
             self._known[identity] = readings
         return readings

@@ -29,10 +29,13 @@ class PdfPicture:
     psnr: float | None = None
     """Of the saved picture against the original, in dB."""
     notes: tuple[str, ...] = ()
+    visibility: float | None = None
+    """This, `look` and `area` are those of its stamp's report."""
+    look: str | None = None
+    area: float | None = None
 
     def __str__(self) -> str:
-        pages = f"page{'s' * (len(self.pages) > 1)} {_some(self.pages)}"
-        return f"{self.width}×{self.height} on {pages if self.pages else 'no page'}"
+        return f"{self.width}×{self.height} on {named_pages(self.pages)}"
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,10 @@ def notes_on(pictures: Iterable[PdfPicture]) -> list[str]:
         for note in [picture.reason] if picture.reason else picture.notes:
             about["not stamped" if picture.reason else "stamped", note].append(picture)
     return [f"{fate} ({_some(group, '; ')}): {note}" for (fate, note), group in about.items()]
+
+
+def named_pages(pages: Sequence[int]) -> str:
+    return f"page{'s' * (len(pages) > 1)} {_some(pages)}" if pages else "no page"
 
 
 def _some(things: Sequence[object], separator: str = ", ") -> str:

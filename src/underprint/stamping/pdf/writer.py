@@ -16,14 +16,15 @@ from underprint.arrays import Pixels
 from underprint.errors import InputError
 from underprint.pictures import Picture, load, psnr, retouched
 from underprint.stamping.masks import SMALLEST_SIDE
-from underprint.stamping.method import SMALLEST_PRINT
+from underprint.stamping.method import PrintTooSmall
 from underprint.stamping.pdf import Source, copies, viewing
 from underprint.stamping.pdf.document import Document
 from underprint.stamping.pdf.figures import Figure, find_figures, size_of
 from underprint.stamping.pdf.objects import MALFORMED, is_image
-from underprint.stamping.pdf.report import PdfPicture, StampedPdf, notes_on
+from underprint.stamping.pdf.report import PdfPicture, StampedPdf, named_pages, notes_on
 from underprint.stamping.pdf.stored import Stored, Version, as_picture, samples_of
 
+GROWTH = 1.25  # times a print size that cannot hold the message: the next that is worth a try
 MOST_DRIFT = 6  # levels by which the colours of an eighth by an eighth may differ, on average
 
 
@@ -108,7 +109,7 @@ def _stamp(pdf: pikepdf.Pdf, document: Document, figure: Figure, stamper: Stampe
     outcome = PdfPicture(tuple(sorted({page for page, _ in figure.placed})), *figure.size)
     if min(figure.size) < SMALLEST_SIDE:
         return replace(outcome, reason=f"too small, at under {SMALLEST_SIDE} pixels on a side")
-    size, notes = _print_size(figure) if stamper.for_print else (None, [])
+    sides = {side for _, side in figure.placed if stamper.for_print and side > 0}
     originals = [Version.of(piece.image) for piece in figure.pieces]
     try:
         stored, picture = _loaded(pdf, figure)
@@ -116,7 +117,7 @@ def _stamp(pdf: pikepdf.Pdf, document: Document, figure: Figure, stamper: Stampe
         if (picture.colour == picture.colour[0, 0]).all():
             raise InputError("one flat colour, such as a shadow or a backdrop")
         alpha = viewing.opacity(document, figure, [part.masks for part in stored])
-        stamped = _stamped_as_shown(picture, alpha, size, stamper)
+        stamped = _stamped_as_shown(picture, alpha, sides, stamper)
         versions = _versions(figure, stored, stamped, stamper)
         for piece, version in zip(figure.pieces, versions, strict=True):
             version.put(piece.image)
@@ -128,20 +129,41 @@ def _stamp(pdf: pikepdf.Pdf, document: Document, figure: Figure, stamper: Stampe
     except InputError as error:
         for piece, original in zip(figure.pieces, originals, strict=True):
             original.put(piece.image)
-        return replace(outcome, reason=str(error))
+        return replace(outcome, reason=error.cause)
+    notes = _notes_on_size(figure, stamped.report["print_size"])
     notes += dict.fromkeys(note for part in stored for note in part.notes)
     notes += (note for note in stamped.notes if note not in picture.notes)
-    made_for = (size or SMALLEST_PRINT) if stamper.for_print else None
-    return replace(outcome, print_size=made_for, psnr=psnr(before, after), notes=tuple(notes))
+    told = {name: stamped.report[name] for name in ("print_size", "visibility", "look", "area")}
+    return replace(outcome, psnr=psnr(before, after), notes=tuple(notes), **told)
 
 
-def _print_size(figure: Figure) -> tuple[float | None, list[str]]:
-    """That of the smallest place which a camera can read, since a stamp reads at any larger one."""
-    fitting = [side for _, side in figure.placed if side >= SMALLEST_PRINT]
-    pages = sorted({page for page, side in figure.placed if side < SMALLEST_PRINT})
-    note = f"too small to read from paper, at under {SMALLEST_PRINT:g} cm"
-    where = f", on page {', '.join(map(str, pages))}" if fitting else ""
-    return min(fitting, default=None), [note + where] if pages else []
+def _stamped_as_placed(picture: Picture, sides: set[float], stamper: Stamper) -> Picture:
+    """For the smallest place that holds the message, since a stamp reads at any larger one.
+
+    If none does, it is for the usual size: the picture still reads from the PDF itself.
+    """
+    least = 0.0
+    for side in sorted(sides):
+        if side < least:
+            continue
+        try:
+            return stamper.stamp(picture, side)
+        except PrintTooSmall as refusal:
+            least = refusal.least
+        except InputError as refusal:
+            if refusal.about != "message":
+                raise
+            least = min(GROWTH * side, max(sides))
+    return stamper.stamp(picture, None)
+
+
+def _notes_on_size(figure: Figure, size: float | None) -> list[str]:
+    pages = sorted({page for page, side in figure.placed if size and side < size})
+    if not pages:
+        return []
+    return [
+        f"made for {size:g} cm or more, so too small to read from paper on {named_pages(pages)}"
+    ]
 
 
 def _loaded(pdf: pikepdf.Pdf, figure: Figure) -> tuple[list[Stored], Picture]:
@@ -167,16 +189,16 @@ def _windows(figure: Figure) -> Iterator[tuple[slice, slice]]:
 
 
 def _stamped_as_shown(
-    picture: Picture, alpha: Pixels | None, size: float | None, stamper: Stamper
+    picture: Picture, alpha: Pixels | None, sides: set[float], stamper: Stamper
 ) -> Picture:
     """The strength is set for what shows through the masks, which stay as they are."""
     if alpha is None:
-        return stamper.stamp(picture, size)
+        return _stamped_as_placed(picture, sides, stamper)
     try:
-        stamped = stamper.stamp(replace(picture, alpha=alpha), size)
+        stamped = _stamped_as_placed(replace(picture, alpha=alpha), sides, stamper)
         return replace(stamped, alpha=None, original=picture)
     except InputError:  # the stored picture is whole, and can still be taken out of the file
-        stamped = stamper.stamp(picture, size)
+        stamped = _stamped_as_placed(picture, sides, stamper)
     note = "so little of it shows that its stamp reads only from the PDF itself"
     return replace(stamped, notes=(*stamped.notes, note))
 
