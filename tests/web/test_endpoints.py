@@ -1,6 +1,8 @@
 """The JSON endpoints, as a script would call them."""
 
 import base64
+import io
+import re
 import struct
 import time
 import zlib
@@ -8,6 +10,11 @@ import zlib
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
+from jargon import COMMAND, NOT_FOR_THE_PAGE
+from pdf_files import Pdf
+from picture_files import exif_of
+from PIL import Image
+from PIL.ExifTags import Base as Tag
 
 import underprint as up
 from underprint.hiding import hiding_method_names
@@ -36,6 +43,51 @@ def test_a_stamp_keeps_its_format_and_reads_only_under_its_key(client, coffee, e
     (reading,) = client.post("/api/read", files=files, data={"key": "k"}).json()["readings"]
     assert (reading["text"], reading["hex"]) == ("né", "6ec3a9")
     assert client.post("/api/read", files=files, data={"method": "modem"}).status_code == 404
+
+
+def test_a_stamp_takes_a_format_a_quality_and_a_choice_of_metadata(client, cat, encoded):
+    exif = exif_of({Tag.ImageDescription: "A caption", Tag.CameraSerialNumber: "BODY4711"})
+    files = {"picture": ("a.jpg", encoded(cat, "JPEG", exif=exif))}
+
+    def stamp(**form):
+        answer = client.post("/api/stamp", files=files, data={"message": "m"} | form).json()
+        return answer, base64.b64decode(answer["file"]["base64"])
+
+    answer, file = stamp(quality="99")
+    assert answer["notes"] == ["removed: serial numbers"]
+    assert b"A caption" in file and b"BODY4711" not in file
+    assert load(file).metadata.jpeg_quality == 99
+    answer, file = stamp(format="avif", metadata="all")
+    assert (answer["file"]["name"], file[4:12]) == ("a-stamped.avif", b"ftypavif")
+    assert b"BODY4711" in file
+
+
+def test_a_key_that_finds_only_an_unkeyed_stamp_says_so(client, stamped):
+    advice = (
+        "only one with no key, which anyone could have made; to read that one, empty the Key box"
+    )
+    form = {"key": "k", "method": "modem"}
+    for file in stamped.encode("png"), encoded_pdf(stamped):
+        answer = client.post("/api/read", files={"picture": file}, data=form)
+        assert answer.status_code == 404 and answer.json()["error"].endswith(advice)
+    scan = client.post("/api/scan", files={"frame": stamped.encode("png")}, data=form).json()
+    assert scan["reading"] is None and scan["note"].endswith(advice)
+
+
+def encoded_pdf(picture):
+    pdf = Pdf()
+    return pdf.page((pdf.image(picture.pixels), "300 0 0 200 0 0")).encode()
+
+
+def test_reveal_and_detect_pass_their_notes_on(client, cat, encoded):
+    inks = io.BytesIO()
+    Image.fromarray(cat[:64, :64]).convert("CMYK").save(inks, "TIFF")
+    (note,) = client.post("/api/detect", files={"picture": inks.getvalue()}).json()["notes"]
+    assert note.startswith("CMYK was converted")
+    edited = up.hide(cat[:128, :128], image=cat[128:256, :128], password=None, method="weng").pixels
+    edited[56:68, 56:68] ^= 8
+    answer = client.post("/api/reveal", files={"picture": encoded(edited)}, data={"method": "weng"})
+    assert answer.json()["notes"] == ["the picture has been edited, so the secret may show damage"]
 
 
 def test_the_capacity_fits_and_a_byte_more_does_not(client, cat, encoded):
@@ -70,7 +122,7 @@ OPEN = {"text": "hi", "no_password": "true"}
     ("job", "pictures", "form", "field"),
     [
         ("stamp", {}, {}, "message"),
-        ("stamp", {}, {"message": "é" * 17}, "message"),
+        ("stamp", {}, {"message": "é" * 65}, "message"),
         ("stamp", {"picture": "junk"}, {"message": "m"}, "picture"),
         ("stamp", {"picture": "tiny"}, {"message": "m"}, "picture"),
         ("stamp", {"picture": "vast"}, {"message": "m"}, "picture"),
@@ -80,6 +132,12 @@ OPEN = {"text": "hi", "no_password": "true"}
         ("stamp", {}, {"message": "m", "medium": "print", "print_size": "-1"}, "print_size"),
         ("stamp", {}, {"message": "m", "method": "none"}, "method"),
         ("stamp", {"picture": "clear"}, {"message": "m", "format": "jpeg"}, "format"),
+        ("stamp", {}, {"message": "m", "print_size": "0.01"}, "print_size"),
+        ("stamp", {}, {"message": "m", "format": "gif"}, "format"),
+        ("stamp", {}, {"message": "m", "quality": "90"}, "quality"),
+        ("stamp", {}, {"message": "m", "metadata": "some"}, "metadata"),
+        ("hide", {}, OPEN | {"max_size": "0"}, "max_size"),
+        ("hide", {"picture": "broken pdf"}, OPEN, "picture"),
         ("hide", {}, {"text": "hi"}, "password"),
         ("hide", {}, OPEN | {"password": "p"}, "password"),
         ("hide", {}, {"no_password": "true"}, "secret"),
@@ -102,7 +160,8 @@ def test_a_refusal_names_its_field(client, samples, job, pictures, form, field):
     files = {name: samples[kind] for name, kind in ({"picture": "photo"} | pictures).items()}
     answer = client.post(f"/api/{job}", files=files, data=form)
     assert (answer.status_code, answer.json()["field"]) == (422, field), answer.text
-    assert "--" not in answer.json()["error"]  # the page has no options
+    # Only a script can name a method that does not exist, and it needs the true names.
+    assert not re.search(COMMAND if field == "method" else NOT_FOR_THE_PAGE, answer.json()["error"])
 
 
 @pytest.mark.parametrize(
@@ -158,6 +217,8 @@ def test_the_difference_shows_a_lone_change_where_it_is(client, encoded):
 
 def test_the_frames_of_a_scan_reach_one_scanner_until_it_lapses(monkeypatch, cat, encoded):
     class ThirdFrameReads:
+        saw_unkeyed = False
+
         def __init__(self, key, method):
             self.frames = 0
 

@@ -1,13 +1,16 @@
 """Each job, in Chromium."""
 
 import io
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 from page_gestures import deliver, downloaded, open_job, pick, press, problem
 from pdf_files import Pdf
+from picture_files import exif_of
 from PIL import Image
+from PIL.ExifTags import Base as Tag
 from playwright.sync_api import expect
 
 import underprint as up
@@ -16,12 +19,16 @@ from underprint.pictures import load
 HEIC = Path(__file__).parents[1] / "pictures/files/turned.heic"
 
 
+def fact(job, name):
+    return job.locator(f".facts dt:text-is('{name}') + dd")
+
+
 def test_stamp_then_compare_then_read(page, coffee, encoded):
     job = open_job(page, "Stamp", encoded(coffee, "JPEG", quality=95), "coffee.jpg")
-    job.get_by_label("Message").fill("é" * 17)
-    expect(job.get_by_text("34 of 32 bytes")).to_be_visible()
+    job.get_by_label("Message").fill("é" * 65)
+    expect(job.get_by_text("130 of 128 bytes")).to_be_visible()
     press(job, "Stamp it")
-    expect(problem(job, "message")).to_contain_text("The message is 34 bytes")
+    expect(problem(job, "message")).to_contain_text("The message is 130 bytes")
     expect(job.get_by_label("Message")).to_be_focused()
 
     job.get_by_label("Message").fill("© Ann")
@@ -29,6 +36,7 @@ def test_stamp_then_compare_then_read(page, coffee, encoded):
     press(job, "Stamp it")
     name, data = downloaded(job)
     assert (name, up.read(data, key="house key").text) == ("coffee-stamped.jpg", "© Ann")
+    expect(fact(job, "Look")).to_have_text(re.compile(r"Invisible \(0\.\d\d; lower is fainter\)"))
 
     job.get_by_role("slider", name="Before and after").fill("20")
     expect(job.get_by_alt_text("Before")).to_have_css("clip-path", "inset(0px 80% 0px 0px)")
@@ -39,6 +47,42 @@ def test_stamp_then_compare_then_read(page, coffee, encoded):
 
     press(job, "Try reading it")
     expect(page.locator("#read .message")).to_have_text("© Ann")
+
+
+def test_a_stamp_shows_the_size_and_area_that_it_was_made_for(page, cat, encoded):
+    exif = exif_of({Tag.CameraSerialNumber: "BODY4711"})
+    job = open_job(page, "Stamp", encoded(cat, "JPEG", quality=95, exif=exif), "cat.jpg")
+    job.get_by_label("Message").fill("masked")
+    job.get_by_role("radio", name="Print").check()
+    job.get_by_label("Short side of the print").fill("0.01")
+    press(job, "Stamp it")
+    expect(problem(job, "print_size")).to_contain_text("needs a print of 1.5 cm or more, not 0.01")
+
+    job.get_by_label("Short side of the print").fill("")
+    job.get_by_role("radio", name="Subject only").check()
+    job.get_by_text("More options").click()
+    job.get_by_label("Save as").select_option("AVIF")
+    press(job, "Stamp it")
+    assert downloaded(job)[0] == "cat-stamped.avif"
+    area = int(fact(job, "Stamped area").inner_text().removesuffix("% of the picture"))
+    size = re.fullmatch(r"Print, (.*) cm or more", fact(job, "Made for").inner_text())[1]
+    assert 50 <= area < 90
+    assert float(size) == pytest.approx(2 * (100 / area) ** 0.5, abs=0.11)
+    expect(job.locator(".result")).to_contain_text("Removed: serial numbers.")
+
+
+def test_a_cover_is_shrunk_as_asked_and_can_still_be_compared(page, cat, encoded):
+    job = open_job(page, "Hide", encoded(cat))
+    job.get_by_label("Secret text").fill("small")
+    job.get_by_label("No password").check()
+    job.get_by_text("More options").click()
+    job.get_by_label("Shrink the longer side").fill("150")
+    expect(job.get_by_text(f"5 of {up.capacity(cat, max_size=150):,} bytes")).to_be_visible()
+    press(job, "Hide it")
+    assert load(downloaded(job)[1]).colour.shape == (100, 150, 3)
+    expect(job.locator(".result")).to_contain_text("The cover was shrunk to 150×100.")
+    job.get_by_label("Difference").check()
+    expect(job.get_by_text("What changed, magnified")).to_be_visible()
 
 
 def test_the_brush_lines_up_with_a_photo_that_exif_turns(page, coffee, encoded):
@@ -253,6 +297,8 @@ def test_a_pdf_is_stamped_without_the_settings_that_a_picture_left(page, cat, en
     name, data = downloaded(job)
     assert (name, up.read(data).text) == ("flyer-stamped.pdf", "flyer")
     expect(job.locator(".result")).to_contain_text("1 of 2")
+    expect(fact(job, "Made for")).to_have_text("Print, at 100% or more")
+    expect(fact(job, "Look")).to_contain_text("lower is fainter")
     expect(job.locator(".result")).to_contain_text("Not stamped (9×9 on page 1): too small")
 
 

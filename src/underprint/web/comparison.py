@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from underprint.errors import InputError
+from underprint.hiding import resizing
 from underprint.pictures import Picture
 from underprint.web.previews import halvings_to_fit, preview, shrunk
 
@@ -27,6 +28,7 @@ class Comparison(BaseModel):
 
 def compare(before: Picture, after: Picture, centre: tuple[float, float] | None) -> Comparison:
     """The whole picture, or a close-up of its own pixels about `centre`."""
+    before = resizing.shrunk(before, max(after.colour.shape[:2]))  # as `hide` may have shrunk it
     size = np.array(before.colour.shape[1::-1])
     if after.colour.shape[:2] != before.colour.shape[:2]:
         raise InputError(

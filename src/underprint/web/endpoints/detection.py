@@ -20,12 +20,14 @@ class Verdict(BaseModel):
     summary: str
     payload: int | None = Field(description="An estimate, in bytes.")
     heatmap: str | None = Field(description="Where the evidence lies, as a data: URL.")
+    notes: list[str]
 
 
 @router.post("/detect")
 def detect(picture: PictureFile, heatmap: Annotated[bool, Form()] = False) -> Verdict:
     """Look for signs of hidden data. No verdict proves a picture clean."""
-    verdict = up.detect(opened(picture, "picture"), heatmap=heatmap)
+    examined = opened(picture, "picture")
+    verdict = up.detect(examined, heatmap=heatmap)
     return Verdict(
         suspicious=verdict.suspicious,
         conclusive=verdict.conclusive,
@@ -34,4 +36,5 @@ def detect(picture: PictureFile, heatmap: Annotated[bool, Form()] = False) -> Ve
         summary=verdict.summary,
         payload=verdict.payload,
         heatmap=None if verdict.heatmap is None else preview(verdict.heatmap),
+        notes=list(examined.notes),
     )

@@ -19,6 +19,7 @@ LONGEST_TEXT = 1_000_000  # bytes
 
 Format = Annotated[Literal["png", "jpeg", "webp", "tiff", "bmp"], Form()]
 Survival = Annotated[int | None, Form(description="The lowest JPEG quality to survive.")]
+MaxSize = Annotated[int | None, Form(description="First shrink the longer side to this.")]
 Painting = Annotated[bytes | None, File(description="A painting, in whose style to repaint it.")]
 Password = Annotated[str | None, Form()]
 
@@ -40,6 +41,7 @@ def capacity(
     picture: PictureFile,
     format: Format = "png",
     survive_jpeg: Survival = None,
+    max_size: MaxSize = None,
     style: Painting = None,
 ) -> Capacity:
     """Count the bytes that fit in a cover."""
@@ -47,6 +49,7 @@ def capacity(
         opened(picture, "picture"),
         format=format,
         survive_jpeg=survive_jpeg,
+        max_size=max_size,
         style=None if style is None else opened(style, "style"),
     )
     return Capacity(capacity=fits)
@@ -64,6 +67,7 @@ def hide(
     no_password: Annotated[bool, Form(description="Let anyone reveal it.")] = False,
     format: Format = "png",
     survive_jpeg: Survival = None,
+    max_size: MaxSize = None,
     style: Painting = None,
     strength: Annotated[float, Form(description="Of the style, from 0 to 1.")] = 1.0,
     method: Method = None,
@@ -88,6 +92,7 @@ def hide(
         strength=strength,
         format=format,
         survive_jpeg=survive_jpeg,
+        max_size=max_size,
     )
     # A name such as "-hidden" would give the secret away.
     answer = output(carrier, format, picture.filename, "-copy")
@@ -104,12 +109,14 @@ def reveal(
     name = safe_name(secret.name if secret.kind == "file" else None, fallback)
     file = Download(name=name, data=secret.data)
     renamed = secret.kind == "file" and secret.name and secret.name != file.name
+    notes = ["its name was changed to one that is safe to save"] if renamed else []
+    notes += secret.picture.notes if secret.picture else ()
     readable = secret.kind == "text" and len(secret.data) <= LONGEST_TEXT
     answer = Revealed(
         kind=secret.kind,
         file=file,
         text=secret.data.decode(errors="replace") if readable else None,
         view=None if secret.picture is None else view(secret.picture),
-        notes=["its name was changed to one that is safe to save"] if renamed else [],
+        notes=notes,
     )
     return deliver(request, answer, file)

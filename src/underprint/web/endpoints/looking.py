@@ -32,6 +32,6 @@ def preview_page(picture: PictureFile, page: Annotated[int, Form(ge=1, le=10**6)
 def compare(
     before: PictureFile, after: PictureFile, x: Share = None, y: Share = None
 ) -> comparison.Comparison:
-    """Draw two pictures of one size and their difference; given `x` and `y`, in close-up."""
+    """Draw a picture, its result and their difference; given `x` and `y`, in close-up."""
     centre = None if x is None or y is None else (x, y)
     return comparison.compare(opened(before, "before"), opened(after, "after"), centre)

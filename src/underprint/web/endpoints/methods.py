@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from underprint.errors import InputError
 from underprint.hiding import hiding_method, hiding_method_names
+from underprint.pictures.formats import FORMATS
 from underprint.stamping import stamp_method, stamp_method_names
 from underprint.web.admission import UPLOAD_LIMIT
 
@@ -30,16 +31,23 @@ class HidingMethod(BaseModel):
     exact: bool = Field(description="Whether it carries files and text, as well as pictures.")
 
 
+class Format(BaseModel):
+    name: str = Field(description="As /api/stamp's `format` takes it.")
+    title: str
+    has_quality: bool
+
+
 class Installed(BaseModel):
     stamp: list[StampMethod]
     hide: list[HidingMethod]
+    formats: list[Format]
     upload_limit: int = Field(description="Bytes in one request.")
 
 
 @router.get("/methods")
 @cache
 def methods() -> Installed:
-    """List the installed methods, each job's default first."""
+    """List the installed methods, each job's default first, and the formats that can be written."""
     stampers = _usable(stamp_method, stamp_method_names())
     hiders = _usable(hiding_method, hiding_method_names())
     return Installed(
@@ -48,6 +56,10 @@ def methods() -> Installed:
             for each in stampers
         ],
         hide=[HidingMethod.model_validate(each, from_attributes=True) for each in hiders],
+        formats=[
+            Format(name=name, title=each.name, has_quality=each.has_quality)
+            for name, each in FORMATS.items()
+        ],
         upload_limit=UPLOAD_LIMIT,
     )
 

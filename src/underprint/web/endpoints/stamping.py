@@ -6,12 +6,14 @@ from fastapi import APIRouter, File, Form, Request, UploadFile
 from pydantic import BaseModel, Field
 
 import underprint as up
-from underprint.api.stamping import read_all_or_raise
+from underprint.api.stamping import nothing_found, read_all_or_raise
 from underprint.errors import InputError
-from underprint.pictures import check_format, format_of, usual_suffix
+from underprint.pictures import check_format, check_quality, usual_suffix
+from underprint.pictures.formats import canonical
 from underprint.stamping.pdf import as_pdf
 from underprint.web.admission import wait_for_room
 from underprint.web.answers import Download, Output, deliver, output, pdf_output
+from underprint.web.problems import REMEDIES
 from underprint.web.uploads import Key, Method, PictureFile, opened
 
 router = APIRouter()
@@ -42,6 +44,7 @@ class Readings(BaseModel):
 class Scan(BaseModel):
     reading: Reading | None
     scan: str | None = Field(description="Until there is a reading: send it with the next frame.")
+    note: str | None = Field(description="Why there is no reading, where that is known.")
 
 
 @router.post("/stamp")
@@ -49,16 +52,20 @@ def stamp(
     request: Request,
     picture: Annotated[UploadFile, File(description="A picture's file, or a PDF.")],
     message: Annotated[str, Form()],
-    medium: Annotated[Literal["screen", "print"], Form()] = "screen",
+    medium: Annotated[
+        Literal["screen", "print"] | None, Form(description="Screen, unless there is a print size.")
+    ] = None,
     print_size: Annotated[float | None, Form(description="The short side, in cm.")] = None,
     mask: Annotated[bytes | None, File(description="White where the stamp may go.")] = None,
-    subject: Annotated[bool, Form(description="Stamp only the subject.")] = False,
+    subject: Annotated[bool, Form(description="Stamp only in and around the subject.")] = False,
     key: Key = None,
     strength: Annotated[float, Form()] = 1.0,
     format: Annotated[
-        Literal["png", "jpeg", "webp", "tiff", "bmp"] | None,
-        Form(description="Unless given, that of the picture's name, or else PNG."),
+        str | None,
+        Form(description="From /api/methods; or that of the picture's name, or else PNG."),
     ] = None,
+    quality: Annotated[int | None, Form(description="Of a lossy file, from 1 to 100.")] = None,
+    metadata: Annotated[Literal["keep", "all", "none"], Form()] = "keep",
     method: Method = None,
 ) -> Output:
     """Stamp a message on a picture, or on the pictures inside a PDF."""
@@ -68,24 +75,27 @@ def stamp(
         )
     data = picture.file.read()
     options: dict[str, Any] = {
-        "medium": medium,
+        "medium": medium or ("screen" if print_size is None else "print"),
         "key": key,
         "mask": "subject" if subject else None if mask is None else opened(mask, "mask"),
         "strength": strength,
         "method": method,
         "print_size": print_size,
+        "metadata": metadata,
     }
     if as_pdf(data):
         if format is not None:
             raise InputError("a stamped PDF is saved as a PDF; give no format", about="format")
         wait_for_room()  # no header tells how large its pictures are
-        answer = pdf_output(up.stamp_pdf(data, message, **options), picture.filename, "-stamped")
+        pdf = up.stamp_pdf(data, message, quality=quality, **options)
+        answer = pdf_output(pdf, picture.filename, "-stamped")
     else:
         original = opened(data, "picture")
-        saved_as = format or format_of("stamped" + usual_suffix(picture.filename or ""))
+        saved_as = canonical(format or usual_suffix(picture.filename or ""))
+        check_quality(saved_as, quality)
         check_format(original, saved_as, lossless=False)
         stamped = up.stamp(original, message, **options)
-        answer = output(stamped, saved_as, picture.filename, "-stamped")
+        answer = output(stamped, saved_as, picture.filename, "-stamped", quality)
     return deliver(request, answer, answer.file)
 
 
@@ -109,8 +119,9 @@ def scan(
     scans = request.app.state.scans
     scanner = scans.take(scan) or up.Scanner(key, method)
     if found := scanner.add(opened(frame, "frame")):
-        return Scan(reading=Reading.of(found), scan=None)
-    return Scan(reading=None, scan=scans.keep(scanner))
+        return Scan(reading=Reading.of(found), scan=None, note=None)
+    note = nothing_found(key, True).worded(REMEDIES) if scanner.saw_unkeyed else None
+    return Scan(reading=None, scan=scans.keep(scanner), note=note)
 
 
 @router.post("/proof")

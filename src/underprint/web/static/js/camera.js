@@ -2,7 +2,7 @@
 
 import { bringIntoView, html } from "./dom.js";
 import { Problem, call } from "./server.js";
-import { count } from "./words.js";
+import { count, sentence } from "./words.js";
 
 const FAULTS = {
   NotAllowedError: "The browser did not allow the camera; allow it in the address bar, and try again",
@@ -48,7 +48,8 @@ export async function scan(stage, settings, { signal, camera, onCamera }) {
         return { reading: answer.reading, view };
       }
       token = answer.scan;
-      status.textContent = `${ADVICE} Looking for a stamp with ${key ? "this" : "no"} key; ${count(frames, "frame")} so far.`;
+      const looking = `${ADVICE} Looking for a stamp with ${key ? "this" : "no"} key; ${count(frames, "frame")} so far.`;
+      status.textContent = answer.note ? sentence(answer.note) : looking;
     }
   } finally {
     release();

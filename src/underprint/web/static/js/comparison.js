@@ -96,7 +96,7 @@ export class Comparison {
       setVariables(this.locator, { x: `${100 * x}%`, y: `${100 * y}%`, size: `${100 * share}%` });
     }
     const magnified = gain > 1 ? `, magnified ${gain} times` : "";
-    const loss = this.files.after.name.endsWith(".jpg") ? " It includes JPEG’s own loss." : "";
+    const loss = /\.(jpg|avif|heic)$/.test(this.files.after.name) ? " It includes the format’s own loss." : "";
     const legend = changed ? `What changed${magnified}.${loss}` : "Nothing changed here.";
     this.legend.textContent = this.#differing ? legend : "";
   }

@@ -1,6 +1,7 @@
 // What every form does without being asked.
 
 import { button, hint, html } from "./dom.js";
+import { Problem } from "./server.js";
 import { sentence } from "./words.js";
 
 /** Shows each `data-when="name=value"` or `"name!=value"` element only while all its conditions hold. */
@@ -37,11 +38,17 @@ export function offerMethods(form, methods) {
   const chosen = () => methods.find(({ name }) => name === menu.value);
   const summary = hint();
   const describe = () => (summary.textContent = chosen() ? sentence(chosen().summary) : "");
-  menu.append(...methods.map(({ name }, index) => html("option", { value: name }, index ? name : "Standard")));
+  menu.append(...methods.map(({ name }, index) => html("option", { value: name }, index ? name : "Default")));
   menu.after(summary);
   menu.addEventListener("input", describe);
   describe();
   return chosen;
+}
+
+/** A browser gives a number that it cannot read as an empty field, which would pass for no setting. */
+export function checkNumbers(form) {
+  const bad = [...form.querySelectorAll("[type=number]:enabled")].find(({ validity }) => validity.badInput);
+  if (bad) throw new Problem("Give this as a number", bad.name);
 }
 
 const usualValue = (control) => control.defaultValue ?? control.options[0]?.value ?? "";

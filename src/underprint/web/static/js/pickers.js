@@ -4,7 +4,7 @@ import { button, hint, html, icon, setVariables } from "./dom.js";
 import { acceptFiles } from "./intake.js";
 import { Latest, Problem, bundled, call, checkSize, explanation } from "./server.js";
 import { confirmed } from "./slips.js";
-import { fileSize, sentence } from "./words.js";
+import { fileSize } from "./words.js";
 
 const PICTURES = "image/*,.heic,.heif,.avif,.tif,.tiff";
 
@@ -13,7 +13,7 @@ class Picker {
   file = null;
   /** The file as it was given, of which `file` is a copy. */
   source = null;
-  /** The server's upright preview of a picture, with its size and notes. */
+  /** The server's upright preview of a picture, with its size. */
   view = null;
   /** The name of the file that is on its way in. */
   opening = null;
@@ -145,8 +145,7 @@ export class Stage extends Picker {
     this.tools = html("div", { class: "tools" });
     this.caption = html("div", { class: "caption" },
       html("b"), hint(), button("Replace", choose, "slight"), button("Remove", remove, "slight"));
-    this.notes = hint();
-    root.append(this.table, this.caption, this.tools, this.notes, this.input);
+    root.append(this.table, this.caption, this.tools, this.input);
     this.draw();
   }
 
@@ -159,8 +158,6 @@ export class Stage extends Picker {
     const hadFocus = this.root.contains(document.activeElement);
     this.label();
     this.caption.querySelector(".hint").textContent = this.file && this.details;
-    this.notes.textContent = this.view?.notes.map(sentence).join(" ");
-    this.notes.hidden = !this.notes.textContent;
     this.show();
     if (hadFocus) (this.file ? this.caption : this.invitation).querySelector("button").focus();
   }

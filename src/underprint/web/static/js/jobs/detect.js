@@ -1,6 +1,6 @@
 import { hint, html, segments } from "../dom.js";
 import { Job } from "../job.js";
-import { facts } from "../results.js";
+import { facts, notes } from "../results.js";
 import { call } from "../server.js";
 import { fileSize } from "../words.js";
 
@@ -29,7 +29,8 @@ async function detect(signal) {
         "Estimated size": verdict.payload !== null && fileSize(verdict.payload),
       }),
       html("details", {}, html("summary", {}, "Each detector’s score"), facts(Object.fromEntries(scores))),
-    ]);
+    ],
+    notes(verdict.notes));
   if (verdict.conclusive) showEvidence(verdict.heatmap, verdict.suspicious);
 }
 

@@ -1,6 +1,6 @@
 import { Comparison } from "../comparison.js";
 import { button, hint } from "../dom.js";
-import { applyConditions, offerMethods } from "../forms.js";
+import { applyConditions, checkNumbers, offerMethods } from "../forms.js";
 import { Job } from "../job.js";
 import { Slot } from "../pickers.js";
 import { download, facts, notes } from "../results.js";
@@ -12,7 +12,7 @@ const FRAGILE = "Send it as a file. An app that shrinks or recompresses it destr
 const STURDY = "It can be saved again as a JPEG, but not shrunk or cropped.";
 
 const job = new Job("hide", {
-  prompt: "Drop the picture to hide it in",
+  prompt: "Drop the cover: the picture to hide it in",
   sample: true,
   doing: "Hiding, and reading it back",
   work: hide,
@@ -37,12 +37,13 @@ async function carrier() {
   const painting = fields.painting.value;
   if (painting && fields.carrier.value !== "png") throw new Problem("A repainted picture must be saved as PNG", "format");
   if (!fields.survive_jpeg.checkValidity()) throw new Problem("Give a whole number from 20 to 100", "survive_jpeg");
+  checkNumbers(form);
   const own = painting === "own" ? slots.painting.file : null;
   return {
     picture: stage.file,
     format: fields.carrier.value === "png" ? "png" : "jpeg",
     style: painting && painting !== "own" ? await bundled(`/static/paintings/${painting}.webp`, painting) : own,
-    ...job.values("survive_jpeg"),
+    ...job.values("survive_jpeg", "max_size"),
   };
 }
 
@@ -119,8 +120,8 @@ async function hide(signal) {
       Secret: inside ? `${content.name ?? "Text"}, ${fileSize(inside.size)}` : content.image.name,
       "Likeness once revealed": content.image && likeness(report.secret_psnr),
       "Can be revealed": lock.password ? "Only with the password" : "By anyone",
-      "Likeness to the original": !settings.style && likeness(report.cover_psnr),
-      "If it is examined": report.detectability,
+      "Likeness to the cover": !settings.style && likeness(report.cover_psnr),
+      "If it is examined": report.detectability.replace("plain stylize", "a repainting with no secret"),
       "Method to choose in Reveal": !usual() && method().name,
       File: `${file.name}, ${fileSize(file.size)}`,
     }),
@@ -133,7 +134,7 @@ async function hide(signal) {
 
 form.addEventListener("input", ({ target }) => {
   followMethod();
-  if (["painting", "carrier", "survive_jpeg", "method"].includes(target.name)) measureRoom();
+  if (["painting", "carrier", "survive_jpeg", "max_size", "method"].includes(target.name)) measureRoom();
   else showRoom();
 });
 showRoom();

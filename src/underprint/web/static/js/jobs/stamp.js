@@ -1,11 +1,11 @@
 import { Brush } from "../brush.js";
 import { Comparison } from "../comparison.js";
-import { button } from "../dom.js";
-import { applyConditions, offerMethods, showChangedOptions } from "../forms.js";
+import { button, html } from "../dom.js";
+import { applyConditions, checkNumbers, offerMethods, showChangedOptions } from "../forms.js";
 import { Job } from "../job.js";
 import { download, facts, notes } from "../results.js";
 import { Problem, call, installed } from "../server.js";
-import { bytesIn, fileSize, likeness } from "../words.js";
+import { bytesIn, capitalised, fileSize, likeness } from "../words.js";
 import { tryReading } from "./read.js";
 
 const job = new Job("stamp", {
@@ -30,6 +30,12 @@ const { fields, stage } = job;
 const method = offerMethods(job.form, installed.stamp);
 let brush = null;
 
+function offerFormats() {
+  fields.format.append(...installed.formats.map(({ name, title }) => html("option", { value: name }, title)));
+  const lossy = installed.formats.filter((format) => format.has_quality).map(({ title }) => title);
+  fields.quality.nextElementSibling.textContent = `From 1 to 100, for ${new Intl.ListFormat("en-GB").format(lossy)}.`;
+}
+
 function showBrush() {
   const wanted = fields.area.value === "brush";
   if (!brush || wanted === brush.overlay.isConnected) return;
@@ -44,26 +50,40 @@ function showCounts() {
   strength.textContent = `${fields.strength.value}×`;
 }
 
+/** What the library reports of a picture's stamp, or the worst of those in a PDF. */
+function figures({ stamped, ...report }) {
+  const all = stamped ?? [report];
+  const worst = (badness) => all.reduce((one, other) => (badness(other) > badness(one) ? other : one));
+  const { look, visibility } = worst((each) => each.visibility);
+  const { psnr } = worst((each) => -(each.psnr ?? Infinity));
+  const { area, print_size: size } = worst((each) => each.area);
+  const atWorst = all.length > 1 ? ", at worst" : "";
+  return {
+    "Made for": size === null ? "Screen" : `Print, ${stamped ? "at 100%" : `${size} cm`} or more`,
+    "Stamped area": area < 1 && `${all.length > 1 ? "Up to " : ""}${Math.round(100 * area)}% of the picture`,
+    Look: `${capitalised(look)} (${visibility.toFixed(2)}; lower is fainter)${atWorst}`,
+    "Likeness to the original": likeness(psnr) + atWorst,
+  };
+}
+
 async function stamp(signal) {
   const picture = await stage.needed("Choose a picture to stamp");
-  const settings = job.values("message", "medium", "print_size", "key", "strength", "format", "method");
+  const settings = job.values("message", "medium", "print_size", "key", "strength", "format", "quality", "metadata", "method");
   if (!settings.message) throw new Problem("Type the message to stamp", "message");
-  if (settings.print_size !== null && fields.print_size.validity.badInput) throw new Problem("Give the size as a number", "print_size");
+  checkNumbers(job.form);
   const area = fields.area.value;
   const mask = area === "brush" ? await brush.mask() : null;
   const answer = await call("stamp", { picture, mask, subject: area === "subject", ...settings }, signal);
 
   const { file, report } = answer;
   const { stamped, skipped } = report; // in a PDF
-  const printSize = stamped ? "at 100% or more" : `${settings.print_size || 2} cm or more`;
   const title = skipped?.length ? "Stamped in part, and read back" : "Stamped, and read back";
   job.showResult({ title, mood: skipped?.length ? "wary" : "good", final: true },
     facts({
       Message: settings.message,
       "Pictures stamped": stamped && `${stamped.length} of ${stamped.length + skipped.length}`,
-      "Made for": settings.medium === "print" ? `Print, ${printSize}` : "Screen",
       "Can be read": settings.key ? "Only with the key" : "By anyone",
-      "Likeness to the original": stamped ? `${likeness(stamped.reduce((least, { psnr }) => Math.min(least, psnr), Infinity))} or more` : likeness(report.psnr),
+      ...figures(report),
       File: `${file.name}, ${fileSize(file.size)}`,
     }),
     notes(answer.notes),
@@ -75,4 +95,5 @@ async function stamp(signal) {
 
 job.addEventListener("reset", showBrush);
 job.form.addEventListener("input", showCounts);
+offerFormats();
 showCounts();
