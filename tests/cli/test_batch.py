@@ -75,13 +75,13 @@ def test_a_folder_stands_for_its_pictures(capfd):
 
 
 def test_one_file_goes_to_the_name_given_or_into_a_folder():
-    batch = Batch(touch("a.heic"))
-    assert batch.outputs("x.png", usual_suffix) == {Path("a.heic"): Path("x.png")}
-    assert batch.outputs("new/", usual_suffix) == {Path("a.heic"): Path("new/a.png")}
+    batch = Batch(touch("a.gif"))
+    assert batch.outputs("x.png", usual_suffix) == {Path("a.gif"): Path("x.png")}
+    assert batch.outputs("new/", usual_suffix) == {Path("a.gif"): Path("new/a.png")}
 
 
 def test_no_two_outputs_share_a_name():
-    batch = Batch(touch("x/a.png", "y/A.png", "x/a.heic", "x/a-2.png"))
+    batch = Batch(touch("x/a.png", "y/A.png", "x/a.gif", "x/a-2.png"))
     names = [path.name for path in batch.outputs("out", usual_suffix).values()]
     assert names == ["a.png", "A-3.png", "a-4.png", "a-2.png"]
 
@@ -113,5 +113,5 @@ def test_large_pictures_run_one_at_a_time():
 
 
 def test_an_output_never_takes_the_name_of_another_input():
-    heic, png = touch("x/a.heic", "x/a.png")
-    assert Batch([Path("x")]).outputs("x", usual_suffix) == {heic: Path("x/a-2.png"), png: png}
+    gif, png = touch("x/a.gif", "x/a.png")
+    assert Batch([Path("x")]).outputs("x", usual_suffix) == {gif: Path("x/a-2.png"), png: png}

@@ -61,7 +61,7 @@ function figures({ stamped, ...report }) {
   return {
     "Made for": size === null ? "Screen" : `Print, ${stamped ? "at 100%" : `${size} cm`} or more`,
     "Stamped area": area < 1 && `${all.length > 1 ? "Up to " : ""}${Math.round(100 * area)}% of the picture`,
-    Look: `${capitalised(look)} (${visibility.toFixed(2)}; lower is fainter)${atWorst}`,
+    Look: `${capitalised(look)}${size === null ? "" : " in print"} (${visibility.toFixed(2)}; lower is fainter)${atWorst}`,
     "Likeness to the original": likeness(psnr) + atWorst,
   };
 }
