@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from underprint.coding import stamp_code
-from underprint.coding.stamp_seal import Seal, sealed_bits, stamp_key
+from underprint.coding.stamp_seal import Seal, least_snr, sealed_bits, stamp_key
 
 SEAL = Seal(length=1024, capacity=32)
 KEY = stamp_key(None)
@@ -22,6 +22,15 @@ def test_any_message_returns_through_noise_and_erasures(message, seed):
     rng = np.random.default_rng(seed)
     evidence = through_noise(SEAL.encode(message, KEY), 2000, rng) * (rng.random(1024) < 0.8)
     assert SEAL.decode(evidence, KEY) == message
+
+
+@settings(max_examples=10)
+@given(st.binary(min_size=33, max_size=128), st.integers(0, 2**32))
+def test_a_long_message_returns_unless_the_signal_rules_it_out(message, seed):
+    seal, snr = Seal(length=4096, capacity=128), 1.5 * least_snr(len(message))
+    evidence = through_noise(seal.encode(message, KEY), snr, np.random.default_rng(seed))
+    assert seal.decode(evidence, KEY, snr=snr) == message
+    assert seal.decode(evidence, KEY, snr=snr / 2) is None
 
 
 @pytest.mark.parametrize("message", [b"\0", b"\0\0", b"a\0", bytes(8), bytes(32)])

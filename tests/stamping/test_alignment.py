@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from underprint.coding.stamp_code import LIST_SIZE, LONG_LIST
 from underprint.coding.stamp_seal import TAG_BYTES, stamp_key
 from underprint.stamping import stamp_method, stamp_method_names
 from underprint.stamping.collecting import MOST_FURTHER_SIGHTINGS
@@ -47,9 +46,13 @@ def test_noise_does_not_lock():
 
 
 def test_false_reads_stay_under_one_in_a_million():
-    lengths = sum(stamp_method(name).seal.capacity // 8 for name in stamp_method_names())
-    tags_checked = MOST_SIGHTINGS * lengths * (LONG_LIST + LIST_SIZE)
-    tags_checked += MOST_FURTHER_SIGHTINGS * (tile.SEAL.capacity // 8) * LONG_LIST
+    def tags(seal, thorough):
+        return sum(width for _, width in seal.lists(thorough))
+
+    seals = [stamp_method(name).seal for name in stamp_method_names()]
+    tags_checked = MOST_SIGHTINGS * sum(tags(seal, True) + tags(seal, False) for seal in seals)
+    # Twice, for a PDF's picture in tiles.
+    tags_checked += 2 * MOST_FURTHER_SIGHTINGS * max(tags(seal, True) for seal in seals)
     assert tags_checked / 256**TAG_BYTES < 1e-6
 
 
@@ -64,3 +67,15 @@ def test_edges_give_any_count_of_chips_from_a_faint_half_masked_pilot(chips, tur
 
     corners = project(found.to_chips, rectangle(*field.shape[::-1]))
     assert np.abs(np.roll(corners, turns, 0) - rectangle(*chips)).max() < 2
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_edges_give_a_mirrored_grid(turns):
+    marked = tile.repeat(tile.modulate(b"x" * 32, KEY), (120, 84))
+    field = np.rot90(marked[:, ::-1], turns)
+    field = field + np.random.default_rng(0).normal(0, 4, field.shape)
+
+    found = align_to_edges(field.astype(np.float32))
+
+    corners = project(found.to_chips, rectangle(*field.shape[::-1]))
+    assert np.abs(np.roll(corners, turns, 0) - rectangle(120, 84)[[1, 0, 3, 2]]).max() < 1

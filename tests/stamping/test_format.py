@@ -1,4 +1,4 @@
-"""Format 1 of the stamps: docs/stamp-format.md."""
+"""The stamps' formats: docs/stamp-format.md."""
 
 import hmac
 from pathlib import Path
@@ -8,6 +8,7 @@ import pytest
 
 import underprint as up
 from underprint.coding.keys import keystream
+from underprint.coding.stamp_code import candidates
 from underprint.coding.stamp_seal import stamp_key
 from underprint.stamping import MEDIA, stamp_method_names
 from underprint.stamping.modem import tile
@@ -26,9 +27,15 @@ def test_every_method_and_medium_has_a_frozen_stamp_that_reads(method, medium, k
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("modem-masked", "thirty-two bytes, not one fewer!"), ("modem-monochrome", "8 bytes!")],
+    [
+        ("modem-masked", "thirty-two bytes, not one fewer!"),
+        ("modem-monochrome", "8 bytes!"),
+        ("modem-2-screen", "for screen"),
+        ("modem-2-print", "for print"),
+        ("modem-2-long", "long " * 25),
+    ],
 )
-def test_the_modem_s_other_frozen_prints_read(name, text):
+def test_the_modem_s_other_frozen_stamps_read(name, text):
     assert up.read(FROZEN / f"{name}.jpg").text == text
 
 
@@ -53,3 +60,13 @@ def test_the_tile_is_as_the_manual_says():
 
     written = tile.data_chips(tile.SEAL.encode(message, stamp_key(None)), stamp_key(None))
     assert np.array_equal(written.ravel(), 1 - 2 * chips)
+
+
+def test_a_long_message_s_cipher_is_as_the_manual_says():
+    message, key = bytes(range(128)), stamp_key(None)
+    codeword = tile.SEAL.encode(message, key)
+    sealed = np.packbits(candidates(1 - 2.0 * codeword, 1067, 1)[0]).tobytes()
+
+    secret = hmac.digest(key, b"stamp text", "sha256")
+    stream = b"".join(hmac.digest(secret, sealed[:5] + zeros, "sha512") for zeros in (b"", b"\0"))
+    assert bytes(a ^ b for a, b in zip(sealed[5:], stream, strict=False)) == message

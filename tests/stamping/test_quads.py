@@ -9,6 +9,7 @@ from underprint.channels.layout import box_corners
 from underprint.channels.screenshot import screenshot
 from underprint.stamping.quads import find_quads
 from underprint.stamping.quads.geometry import overlap
+from underprint.stamping.quads.screens import find_screens
 
 PICTURE = cv2.resize(data.coffee(), (320, 240), interpolation=cv2.INTER_AREA)
 
@@ -76,3 +77,12 @@ def test_blank_and_odd_frames(shape):
     quads = find_quads(static, 4)
     assert len(quads) <= 4
     assert all(quad.dtype == np.float32 and np.isfinite(quad).all() for quad in quads)
+
+
+def test_a_tilted_screen_is_found_with_no_ground_around_it(astronaut):
+    room = cv2.resize(astronaut, (1200, 900))
+    corners = np.array([[250, 120], [980, 190], [940, 700], [280, 760]], np.float32)
+    to_room = cv2.getPerspectiveTransform(box_corners((0, 0, 320, 240)).astype("f4"), corners)
+    cv2.warpPerspective(PICTURE, to_room, (1200, 900), room, borderMode=cv2.BORDER_TRANSPARENT)
+    assert corner_error(find_screens(room, 1), corners) < 5
+    assert find_screens(np.zeros((600, 800, 3), np.uint8), 1) == []

@@ -85,7 +85,7 @@ def test_weights_go_to_the_method_on_their_card(tmp_path, for_screen):
 
 
 def test_one_method_refuses_a_picture_that_another_has_stamped(for_screen, monkeypatch):
-    blind = SimpleNamespace(name="blind", seal=Seal(256, 8), sightings_at=lambda *_: iter(()))
+    blind = SimpleNamespace(name="blind", seal=Seal(256, 8), sightings=lambda *_: iter(()))
     monkeypatch.setitem(registry._FACTORIES, "blind", lambda weights: blind)
     with pytest.raises(up.InputError, match="already has a stamp"):
         up.stamp(for_screen, "newer", method="blind")

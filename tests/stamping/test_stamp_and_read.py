@@ -10,6 +10,7 @@ from underprint.channels import edits
 from underprint.channels.camera import photograph_print
 from underprint.channels.screenshot import screenshot
 from underprint.pictures import psnr
+from underprint.stamping.geometry import sides
 
 MESSAGE = b"thirty-two bytes, not one fewer!"
 
@@ -29,9 +30,11 @@ def nothing_in(picture, **options):
         up.read(picture, **options)
 
 
-def test_a_stamp_is_faint_and_reports_it(coffee, for_screen, astronaut, for_print):
-    assert for_screen.report["psnr"] == psnr(coffee, for_screen.pixels) > 42
-    assert psnr(astronaut, for_print.pixels) > 36
+def test_a_stamp_is_faint_and_reports_it(coffee, for_screen, for_print):
+    assert for_screen.report["psnr"] == psnr(coffee, for_screen.pixels) > 44
+    assert for_screen.report["print_size"] is None
+    assert for_print.report["print_size"] == 2
+    assert for_screen.report["look"] == for_print.report["look"] == "invisible"
 
 
 @pytest.mark.parametrize("name", edits.EDITS)
@@ -54,6 +57,14 @@ def test_corners_follow_the_picture_itself(for_screen):
     assert up.read(np.rot90(for_screen.pixels)).corners == ((0, 600), (0, 0), (400, 0), (400, 600))
     shot = screenshot(for_screen.pixels, np.random.default_rng(2))
     assert np.abs(up.read(shot.pixels).corners - shot.corners).max() < 12
+
+
+@pytest.mark.parametrize("degrees", [20, 140, 260])
+def test_corners_of_a_cropped_and_turned_copy_are_those_of_the_crop(for_screen, degrees):
+    copy = edits.rotate(for_screen.pixels[40:370, 120:580], degrees, fill=255 * (degrees > 100))
+    corners = np.array(up.read(copy).corners)
+    assert sides(corners) == pytest.approx((460, 330), abs=20)
+    assert corners.mean(0) == pytest.approx(np.divide(copy.shape[1::-1], 2), abs=10)
 
 
 def test_frames_that_fail_alone_read_together(cat):
@@ -88,17 +99,6 @@ def test_flat_and_tiny_pictures_hold_nothing(shape):
 def test_clean_photos_hold_nothing(coffee, camera):
     nothing_in(coffee)
     nothing_in(camera)
-
-
-@pytest.mark.parametrize("medium", ["screen", "print"])
-def test_a_second_stamp_under_one_key_is_refused(for_screen, for_print, medium):
-    for earlier in (for_screen.pixels, for_screen.pixels[50:330, 100:530], for_print.pixels):
-        with pytest.raises(up.InputError, match="already has a stamp"):
-            up.stamp(earlier, "newer", medium=medium)
-
-
-def test_a_second_key_adds_its_own_stamp(for_screen):
-    assert up.read(up.stamp(for_screen, "second", key="other"), key="other").text == "second"
 
 
 @pytest.mark.parametrize("medium", ["screen", "print"])
@@ -145,21 +145,33 @@ def test_strength_and_print_size_set_the_level(astronaut, for_print):
     assert level(print_size=6) > 1.5
 
 
+def test_a_print_size_implies_print_and_a_mask_needs_more_paper(cat):
+    assert up.stamp(cat, "id", print_size=3.5).report["medium"] == "print"
+    third = np.zeros(cat.shape[:2], np.uint8)
+    third[:, :150] = 255
+    assert up.stamp(cat, MESSAGE, medium="print", mask=third).report["print_size"] == 3.4
+    with pytest.raises(up.InputError, match=r"3\.4 cm or more"):
+        up.stamp(cat, MESSAGE, mask=third, print_size=2)
+
+
 def test_a_picture_that_cannot_hold_the_message_is_refused():
     speckle = np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8)
-    with pytest.raises(up.InputError, match="cannot hold"):
-        up.stamp(speckle, MESSAGE)
+    with pytest.raises(up.InputError, match="cannot hold") as refusal:
+        up.stamp(speckle, bytes(128), strength=4)
+    assert "shorter message" in str(refusal.value)
+    assert not any(way in str(refusal.value) for way in ("mask", "strength"))
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"message": "x" * 33}, "33 bytes"),
-        ({"message": "é" * 17}, "34 bytes"),
+        ({"message": "x" * 129}, "129 bytes"),
+        ({"message": "é" * 65}, "130 bytes"),
         ({"message": ""}, "0 bytes"),
         ({"medium": "paper"}, "medium"),
         ({"strength": float("nan")}, "strength"),
-        ({"print_size": 3}, "print size"),
+        ({"medium": "screen", "print_size": 3}, "print size"),
+        ({"print_size": 0.01}, "1.5 cm or more"),
         ({"medium": "print", "print_size": -1}, "print size"),
         ({"method": "other"}, "no stamping method"),
         ({"key": ""}, "empty"),

@@ -93,7 +93,8 @@ class Frame:
                 .reshape(down * across, -1)
                 for index in scan.components
             ]
-        order, sizes = np.hstack(parts), np.array([part.shape[1] for part in parts])
+        order = np.ascontiguousarray(np.hstack(parts))  # it is not, for a picture one unit wide
+        sizes = np.array([part.shape[1] for part in parts])
         units, slots = order.shape
         owners, earlier = np.repeat(np.arange(len(parts)), sizes), np.arange(slots) - 1
         earlier[sizes.cumsum() - sizes] += sizes - slots
