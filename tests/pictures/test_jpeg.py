@@ -41,6 +41,13 @@ def test_a_rewritten_file_decodes_to_the_same_pixels(cat, progressive, options):
     assert jpeg.read(again).scans == jpeg.read(data).scans
 
 
+@pytest.mark.parametrize("sampling", ["4:4:4", "4:2:2", "4:2:0"])
+@pytest.mark.parametrize("width", [8, 16])
+def test_a_picture_one_unit_wide(cat, sampling, width):
+    data = saved(cat[:99, :width], subsampling=sampling)
+    assert np.array_equal(load(jpeg.write(jpeg.read(data), Metadata())).colour, load(data).colour)
+
+
 def test_both_modes_hold_the_same_coefficients(cat):
     def read(progressive):
         sampling = cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_411

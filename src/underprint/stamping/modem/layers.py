@@ -124,10 +124,10 @@ def _for_print(stamp: Stamp, short: int, long: int, grey: bool) -> list[Layer]:
         return [printed("mono", GREY_CHIPS, cm, snr, levels=(0.5, 1.5, 4))]
     # A short message needs fewer chips, and coarser ones outlive a still smaller print.
     is_short = tile.is_short(stamp.message)
-    chips, snr = (0.8 * tile.COARSE, 480.0) if is_short else (tile.COARSE, 900.0)
+    chips, snr = (0.8 * tile.COARSE, 700.0) if is_short else (tile.COARSE, 1050.0)
     # An oblong has more chips than a square, and spends them on margin before faintness.
     # A masked picture needs more margin, as its pilot is harder to hear.
-    snr = max(snr, 1.8 * least_snr(size)) * min(long / short, 1.5) ** 0.5 * zoom**0.3
+    snr = max(snr, 2 * least_snr(size)) * min(long / short, 1.5) ** 0.5 * zoom**0.3
     colour = printed("inkjet", chips, cm, snr, levels=(0.18, 0.3, 1.1))
     if size > USUAL or (not is_short and cm < SMALLEST_MONOCHROME):
         return [colour]
