@@ -75,12 +75,13 @@ def stamp(
     if not is_subject:
         settle_print_size(stamper, order)  # a quick refusal, before the searches
     write = write_on_subject if is_subject else write_stamp
-    # Looking for a secret is mostly the stretching of one key, which another core can do.
-    with Pool(1) as pool:
+    # Few pictures have a stamp or a secret, so the writing need not wait for those searches.
+    with Pool(2) as pool:
+        written = pool.submit(write, stamper, original, order, None)
         if not destroy_secret:
             looked = pool.submit(_check_no_secret, original)
         earlier = find_earlier(Scene(appearance(original)), order.key, Readers(None, folder))
-        stamped = write(stamper, original, order, earlier)
+        stamped = write(stamper, original, order, earlier) if earlier else written.result()
     if not destroy_secret:
         looked.result()
     return retouched(original, stamped, metadata)

@@ -13,7 +13,7 @@ from underprint.stamping.level import choose_level, codeword_snr
 from underprint.stamping.method import Stamp
 from underprint.stamping.modem import tile
 from underprint.stamping.modem.evidence import pool_evidence
-from underprint.stamping.modem.layers import Layer, Trial
+from underprint.stamping.modem.layers import PILOT_SHARES, Layer, Trial
 from underprint.stamping.modem.networks import Networks, View
 from underprint.stamping.residual import add_residuals, in_channels_of
 from underprint.stamping.scene import Scene, appearance
@@ -35,7 +35,8 @@ class Drawing:
         self.layer, self._stamp, self._networks = layer, stamp, networks
         self._view = View.over(canvas.scene.outline, layer.chips)
         self._codeword = tile.SEAL.encode(stamp.message, stamp.key)
-        chips = tile.repeat(tile.modulate(stamp.message, stamp.key), self._view.size)
+        share = PILOT_SHARES[layer.medium][tile.is_short(stamp.message)]
+        chips = tile.repeat(tile.modulate(stamp.message, stamp.key, share), self._view.size)
         masking = canvas.masking**layer.boldness
         residual = networks.modulate(
             canvas.scene, self._view, chips, masking, gently=stamp.over_another

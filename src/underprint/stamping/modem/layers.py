@@ -27,6 +27,9 @@ SMALLEST_SHORT_PRINT, SMALLEST_MONOCHROME = 1.5, 3.0  # cm
 GREY_CHIPS = 80  # along the smallest print; a larger one gets more, as does a colour layer
 FINEST = 3.0  # pixels to a chip, as the picture is shown
 THUMBNAIL, WEB = 400, 1600  # pixels on the long side
+# The pilot's share of the power, by networks: usually, and for a short message, whose code would
+# otherwise outlast the reader's search. The screen's modulator favours the pilot's band.
+PILOT_SHARES = {"screen": (0.08, 0.15), "print": (tile.PILOT_SHARE, 0.25)}
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ class View:
 
 @dataclass(frozen=True)
 class Networks:
+    medium: str
     model: Model
 
     def modulate(
@@ -89,11 +90,11 @@ def load_networks(weights: Path | None) -> dict[str, Networks]:
     if own and own not in names:
         raise InputError(f"{weights} holds a model for {own!r}; give one trained for stamps")
     return {
-        medium: Networks(load_model(name, weights if name == own else None))
+        medium: Networks(medium, load_model(name, weights if name == own else None))
         for name, medium in names.items()
     }
 
 
 def format_1_networks(medium: str) -> Networks:
     """They only demodulate."""
-    return Networks(load_model(f"modem-{medium}", SHIPPED / f"modem-{medium}-1"))
+    return Networks(medium, load_model(f"modem-{medium}", SHIPPED / f"modem-{medium}-1"))

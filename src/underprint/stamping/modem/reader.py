@@ -21,7 +21,10 @@ WINDOW, FIRST_WINDOW = 27_000, 100_000  # samples: a look sees only the middle o
 # Over all looks. Most of a page or a screen is not the picture, so it gets more.
 MOST_SAMPLES, MOST_ON_A_PAGE = 60_000, 220_000
 MARGINS = (0, 14)  # chips around each closer look
-PROMISING, PROMISING_UPRIGHT = 8.3, 7.3  # nine clean views in ten stay under these locks
+# Nine clean views in ten stay under a lock of 8.3. A grey layer's pilot is louder than its data,
+# so one that can be read does better than that.
+PROMISING = {"print": 8.3, "screen": 9.0}
+UPRIGHT = 1.0  # less for an upright guess
 WORTH_DECODING = 7.2  # a closer look's lock; chance gives about 6
 
 
@@ -75,7 +78,7 @@ def _in_field(
     if alignment is None:
         return
     sighting = Sighting(scene, networks, view, field, alignment)
-    if not sighting.is_worth(PROMISING_UPRIGHT if alignment.is_upright else PROMISING):
+    if not sighting.is_worth(PROMISING[networks.medium] - UPRIGHT * alignment.is_upright):
         return
     if sighting.lock > LOCKED:
         yield sighting

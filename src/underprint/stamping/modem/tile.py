@@ -14,7 +14,7 @@ COARSE, FINE = 50, 128  # chips along a picture's short side: for a small print,
 # Chips along the long side, so that a thumbnail has two pixels for each, or three if a finer layer
 # is there to serve crops.
 LONGEST, LONGEST_OF_TWO = 200, 132
-PIXELS_PER_CHIP = 4.2
+PIXELS_PER_CHIP = 4.4
 PILOT_SHARE = 0.12  # of the power
 SEAL = Seal(length=TILE**2, capacity=128)
 
@@ -57,14 +57,8 @@ def is_short(message: bytes) -> bool:
     return len(message) <= STEP
 
 
-def pilot_share(message: bytes) -> float:
-    """A short message's code outlasts the reader's search, unless the pilot gets more power."""
-    return 0.25 if is_short(message) else PILOT_SHARE
-
-
-def modulate(message: bytes, key: bytes) -> Floats:
-    """The unit-power tile for a message."""
-    share = pilot_share(message)
+def modulate(message: bytes, key: bytes, share: float = PILOT_SHARE) -> Floats:
+    """The unit-power tile for a message, with this share of it in the pilot."""
     data = data_chips(SEAL.encode(message, key), key)
     return np.sqrt(1 - share) * data + np.sqrt(share) * pilot()[..., 0]
 
