@@ -71,10 +71,10 @@ def test_one_stamp_is_reported_once(for_screen, prints):
 def test_a_scanner_pools_frames_and_forgets_a_read_print(cat):
     stamped = up.stamp(cat, bytes(32), medium="print").pixels
     scanner, rng = up.Scanner(method="modem"), np.random.default_rng(0)
-    frames = (edits.noise(stamped, 80, rng) for _ in range(MOST_FRAMES))
+    frames = (edits.noise(stamped, 130, rng) for _ in range(MOST_FRAMES))
     reading = next(filter(None, map(scanner.add, frames)))
     assert (reading.message, reading.frame > 0) == (bytes(32), True)
-    assert scanner.add(edits.noise(stamped, 80, rng)) is None
+    assert scanner.add(edits.noise(stamped, 130, rng)) is None
 
 
 def test_weights_go_to_the_method_on_their_card(tmp_path, for_screen):
@@ -85,7 +85,7 @@ def test_weights_go_to_the_method_on_their_card(tmp_path, for_screen):
 
 
 def test_one_method_refuses_a_picture_that_another_has_stamped(for_screen, monkeypatch):
-    blind = SimpleNamespace(name="blind", seal=Seal(256, 8), sightings=lambda *_: iter(()))
+    blind = SimpleNamespace(name="blind", seal=Seal(256, 8), print_sizes=lambda _: (2, 2))
     monkeypatch.setitem(registry._FACTORIES, "blind", lambda weights: blind)
     with pytest.raises(up.InputError, match="already has a stamp"):
         up.stamp(for_screen, "newer", method="blind")

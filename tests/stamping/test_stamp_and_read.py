@@ -69,7 +69,7 @@ def test_corners_of_a_cropped_and_turned_copy_are_those_of_the_crop(for_screen, 
 
 def test_frames_that_fail_alone_read_together(cat):
     stamped, rng = up.stamp(cat, MESSAGE, medium="print").pixels, np.random.default_rng(0)
-    frames = [edits.noise(stamped, 80, rng) for _ in range(4)]
+    frames = [edits.noise(stamped, 130, rng) for _ in range(4)]
     nothing_in(frames[0])
     reading = up.read(frames)
     assert reading.message == MESSAGE

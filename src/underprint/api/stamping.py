@@ -71,7 +71,8 @@ def stamp(
     original = load(picture)
     is_subject = _is_subject(mask)
     area = usable_area(original, None if mask is None or is_subject else load(mask))
-    order = Stamp(text, stamp_key(key), medium, area, strength, print_size or 0, mask is not None)
+    facts = mask is not None, original.is_grey
+    order = Stamp(text, stamp_key(key), medium, area, strength, print_size or 0, *facts)
     if not is_subject:
         settle_print_size(stamper, order)  # a quick refusal, before the searches
     write = write_on_subject if is_subject else write_stamp
@@ -107,7 +108,8 @@ def stamp_capacity(
         *_, area = subject_areas(original)  # `stamp` goes on to the widest if it must
     else:
         area = usable_area(original, None if mask is None else load(mask))
-    order = Stamp(b"?", stamp_key(None), medium, area, 1, print_size or 0, mask is not None)
+    facts = mask is not None, original.is_grey
+    order = Stamp(b"?", stamp_key(None), medium, area, 1, print_size or 0, *facts)
     return stamper.capacity(original, replace(order, print_size=settle_print_size(stamper, order)))
 
 

@@ -55,7 +55,7 @@ def gather(methods: Iterable[StampMethod], scene: Scene, key: bytes) -> Collecti
             if fills(first, scene):
                 return found
             break
-        found.saw_unkeyed |= bool(unkeyed_message(method, scene, attempt, key))
+        found.saw_unkeyed |= bool(unkeyed_message(method, attempt, key))
 
     searched = [] if first else scene.quads[:4]
     for place in scene.places():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from underprint.coding.stamp_seal import stamp_key
 from underprint.errors import InputError
-from underprint.stamping.method import StampMethod
+from underprint.stamping.method import Band, StampMethod
 from underprint.stamping.registry import Readers
 from underprint.stamping.scene import Scene
 from underprint.stamping.search import search, unkeyed_message
@@ -17,6 +17,7 @@ class Earlier:
     method: StampMethod
     message: bytes | None
     """If it has no key, and so can be read."""
+    bands: tuple[Band, ...]
 
     def check_kept(self, scene: Scene) -> None:
         if self.message and search(self.method, scene, stamp_key(None)).message != self.message:
@@ -33,7 +34,9 @@ def find_earlier(scene: Scene, key: bytes, readers: Readers) -> Earlier | None:
         if attempt.message is not None:
             # Two messages under one key would compete, and an edit could bring the older one back.
             raise InputError("this picture already has a stamp under this key; stamp the original")
-        message = unkeyed_message(method, scene, attempt, key)
-        if message or (not found and attempt.sighting and attempt.sighting.is_certain):
-            found = Earlier(method, message)
+        message = unkeyed_message(method, attempt, key)
+        if message or (attempt.certain and not found):
+            seen = filter(None, attempt.certain or [attempt.sighting])
+            bands = (*(found.bands if found else ()), *(sighting.band for sighting in seen))
+            found = Earlier(method, message, bands)
     return found

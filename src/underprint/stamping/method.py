@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from underprint.errors import InputError
 
@@ -18,6 +19,14 @@ MEDIA = ("screen", "print")
 STRENGTHS = (0.25, 4)
 SHORTEST = 8  # bytes: a still shorter message takes as much room
 SMALLEST_PRINT = 2.0  # cm: what a print stamp is made for unless it is told more
+
+
+class Band(NamedTuple):
+    """Two marks drown each other if they are of one kind and of about one pitch."""
+
+    kind: str
+    pitch: float
+    """Pixels to a chip."""
 
 
 @dataclass(frozen=True)
@@ -35,8 +44,10 @@ class Stamp:
     """The short side of the print, in cm. With 0, `write_stamp` chooses it."""
     is_masked: bool = False
     """Whether the user chose `mask`, which may also stand for transparency."""
-    over_another: bool = False
-    """Whether the picture has a stamp under another key, which must stay readable."""
+    is_grey: bool = False
+    """Whether the picture is."""
+    taken: tuple[Band, ...] = ()
+    """What earlier stamps on the picture use. They must stay readable."""
 
 
 class PrintTooSmall(InputError):
@@ -46,6 +57,11 @@ class PrintTooSmall(InputError):
 
 def byte_count(size: int) -> str:
     return f"{size} byte{'s' * (size != 1)}"
+
+
+def rounded_size(cm: float) -> float:
+    """A print size to the millimetre, with a little slack for a mask drawn by eye."""
+    return math.ceil(9.7 * cm) / 10
 
 
 def cannot_hold(stamp: Stamp) -> InputError:
@@ -107,6 +123,9 @@ class Sighting(Protocol):
     @property
     def is_certain(self) -> bool:
         """Whether a stamp is there beyond doubt, whoever's key it has."""
+
+    @property
+    def band(self) -> Band: ...
 
     @property
     def most_snr(self) -> float:

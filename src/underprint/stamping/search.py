@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -27,6 +27,8 @@ class Attempt:
     """The one that gave the message, or else the surest."""
     evidence: Floats
     """That sighting's own soft value for each code bit, positive for a 0. Zeros without one."""
+    certain: tuple[Sighting, ...] = ()
+    """After a miss, those that show a stamp beyond doubt."""
 
     def reading(self, method: StampMethod, key: bytes, frame: int = 0) -> Reading | None:
         if self.message is None or self.sighting is None:
@@ -40,6 +42,7 @@ def decode(
 ) -> Attempt:
     """Decode each sighting, alone and added to `earlier` evidence, until a tag fits."""
     surest = Attempt(None, None, np.zeros(seal.length))
+    certain = []
     for sighting in islice(sightings, MOST_SIGHTINGS):
         evidence = sighting.evidence(key)
         message = seal.decode(evidence, key, thorough=sighting.thorough, snr=sighting.most_snr)
@@ -49,7 +52,9 @@ def decode(
             return Attempt(message, sighting, evidence)
         if surest.sighting is None or sighting.sureness > surest.sighting.sureness:
             surest = Attempt(None, sighting, evidence)
-    return surest
+        if sighting.is_certain:
+            certain.append(sighting)
+    return replace(surest, certain=tuple(certain))
 
 
 def search(method: StampMethod, scene: Scene, key: bytes) -> Attempt:
@@ -57,13 +62,12 @@ def search(method: StampMethod, scene: Scene, key: bytes) -> Attempt:
     return decode(method.seal, method.sightings(scene), key)
 
 
-def unkeyed_message(method: StampMethod, scene: Scene, miss: Attempt, key: bytes) -> bytes | None:
+def unkeyed_message(method: StampMethod, miss: Attempt, key: bytes) -> bytes | None:
     """After a miss under a key: the message of a stamp with none, if the search came on one."""
     public = stamp_key(None)
     if key == public or miss.sighting is None:
         return None
-    again = method.sightings(scene) if miss.sighting.is_certain else [miss.sighting]
-    return decode(method.seal, again, public).message
+    return decode(method.seal, miss.certain or [miss.sighting], public).message
 
 
 class Pool:

@@ -25,7 +25,5 @@ class Stream:
             if reading := found.reading(method, self._key, frame):
                 self._pools = {}  # or a later glimpse of another print would give this message
                 return reading
-            self.saw_unkeyed = self.saw_unkeyed or bool(
-                unkeyed_message(method, scene, found, self._key)
-            )
+            self.saw_unkeyed = self.saw_unkeyed or bool(unkeyed_message(method, found, self._key))
         return None

@@ -1,6 +1,5 @@
 """The checks around every method's stamp: that it can be made, and that it is there after."""
 
-import math
 from dataclasses import replace
 
 from underprint.errors import InputError
@@ -9,11 +8,16 @@ from underprint.pictures.samples import equal
 from underprint.stamping import visibility
 from underprint.stamping.earlier import Earlier
 from underprint.stamping.masks import open_share, subject_areas
-from underprint.stamping.method import PrintTooSmall, Stamp, StampMethod, byte_count, cannot_hold
+from underprint.stamping.method import (
+    PrintTooSmall,
+    Stamp,
+    StampMethod,
+    byte_count,
+    cannot_hold,
+    rounded_size,
+)
 from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.search import search
-
-SLACK = 0.97  # of a print size, for a mask drawn by eye
 
 
 def write_stamp(
@@ -21,7 +25,7 @@ def write_stamp(
 ) -> Picture:
     """The stamped picture, read back, with a guard that reads back any lossy file of it."""
     size = settle_print_size(method, stamp)
-    stamp = replace(stamp, print_size=size, over_another=earlier is not None)
+    stamp = replace(stamp, print_size=size, taken=earlier.bands if earlier else ())
 
     def reads_back(picture: Picture) -> bool:
         scene = Scene(appearance(picture))
@@ -55,7 +59,7 @@ def write_stamp(
 
 def settle_print_size(method: StampMethod, stamp: Stamp) -> float:
     """The short side in cm that the stamp is made for. Refuses one that it cannot meet."""
-    least, usual = (math.ceil(10 * SLACK * size) / 10 for size in method.print_sizes(stamp))
+    least, usual = map(rounded_size, method.print_sizes(stamp))
     if not stamp.print_size:
         return usual
     if stamp.print_size < least:

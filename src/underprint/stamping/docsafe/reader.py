@@ -13,6 +13,7 @@ from underprint.stamping.docsafe.margins import find_margins
 from underprint.stamping.docsafe.networks import TURNS, Networks
 from underprint.stamping.geometry import between, project, rectangle, sides
 from underprint.stamping.masks import LONGEST_SHAPE
+from underprint.stamping.method import Band
 from underprint.stamping.scene import Scene
 
 SMALLEST_SIDE = 40  # pixels
@@ -44,6 +45,10 @@ class Sighting:
     @property
     def is_certain(self) -> bool:
         return self.lock > 2 * LOCKED
+
+    @property
+    def band(self) -> Band:
+        return Band(self.grid.name, float(sides(self.quad).mean()) / len(self.cells))
 
     @property
     def most_snr(self) -> float:

@@ -38,9 +38,7 @@ class Drawing:
         share = PILOT_SHARES[layer.medium][tile.is_short(stamp.message)]
         chips = tile.repeat(tile.modulate(stamp.message, stamp.key, share), self._view.size)
         masking = canvas.masking**layer.boldness
-        residual = networks.modulate(
-            canvas.scene, self._view, chips, masking, gently=stamp.over_another
-        )
+        residual = networks.modulate(canvas.scene, self._view, chips, masking)
         residual = in_channels_of(canvas.picture, residual)
         self._unit = residual / np.float32(canvas.visibility(residual) + 1e-6)
         self._tried, self._mask = canvas.at(layer.tried)

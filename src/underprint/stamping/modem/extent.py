@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 SLACK = 3  # chips
 BLOCK = 2  # chips
+HELD = 0.9
+AGAINST = 0.35  # under a half, since the mark is fainter in some places than in others
 PRIOR = 0.08  # of the mean evidence
 MARGIN = 60  # chips around a view that does not span the scene
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -34,22 +36,23 @@ def find_corners(sighting: Sighting, message: bytes, key: bytes) -> Floats:
         return whole
 
     if not sighting.spans_scene:
-        sighting = sighting.look_closer(margin=MARGIN)
+        sighting = sighting.look_closer(MARGIN, sighting.networks)
         to_chips = np.linalg.inv(sighting.chips_to_scene)
     box = _marked_box(sighting, tile)
-    if whole is not None and sides(box).prod() > 0.8 * _seen_area(sighting, whole):
+    if whole is not None and _is_seen_whole(sighting, box, whole) and not scene.is_page:
         return whole
+
     # The scene's own outline is exact, and a quadrilateral that nearly fills it is not.
     edged = (*scene.quads, *scene.screens)
     inner = (quad for quad in edged if sides(quad).prod() < 0.96 * scene.outline[2].prod())
-    upright = (_upright(quad, to_chips) for quad in inner)
-    fitting = [
-        quad for quad in (*upright, whole) if quad is not None and _holds(quad, box, to_chips)
-    ]
-    # A mask or a busy border shrinks the box, so visible edges that agree with it come first.
-    for quad in fitting:
-        if _starts_a_tile(quad, to_chips):
-            return quad
+    upright = (quad for each in inner if (quad := _upright(each, to_chips)) is not None)
+    holding = [quad for quad in upright if _holds(sighting, tile, project(to_chips, quad))]
+    # Paper gives no more evidence than a smooth sky does, so visible edges come before the box.
+    if holding:
+        smallest = min(holding, key=lambda quad: sides(quad).prod())
+        return next((quad for quad in holding if _starts_a_tile(quad, to_chips)), smallest)
+    if whole is not None and _is_seen_whole(sighting, box, whole):
+        return whole
     return project(sighting.chips_to_scene, box)
 
 
@@ -90,18 +93,20 @@ def _starts_a_tile(quad: Floats, to_chips: Floats) -> bool:
     return bool(np.all((project(to_chips, quad)[0] + SLACK) % TILE < 2 * SLACK))
 
 
-def _holds(quad: Floats, box: Floats, to_chips: Floats) -> bool:
-    corners = project(to_chips, quad)
-    overlap = np.minimum(corners[2], box[2]) - np.maximum(corners[0], box[0])
-    area = overlap.clip(0).prod()
-    return bool(area > 0.8 * sides(box).prod() and area > 0.15 * sides(corners).prod())
-
-
-def _seen_area(sighting: Sighting, quad: Floats) -> float:
-    """How many of the view's chips lie in an upright quadrilateral of the scene."""
+def _holds(sighting: Sighting, tile: Floats, corners: Floats) -> bool:
+    """Whether an upright rectangle of chips has nearly all of the evidence."""
     field, origin = sighting.chips
-    corners = project(np.linalg.inv(sighting.chips_to_scene), quad)
-    return float(np.ptp(np.clip(corners, origin, np.add(origin, field.shape[::-1])), axis=0).prod())
+    agreement = field * _sent(tile, origin, field)
+    (left, top), (right, bottom) = np.rint(corners[::2] - origin).astype(int).clip(0)
+    return bool(agreement[top:bottom, left:right].sum() > HELD * agreement.sum())
+
+
+def _is_seen_whole(sighting: Sighting, box: Floats, outline: Floats) -> bool:
+    """Whether a box of chips covers most of an upright scene, as far as the view shows that."""
+    field, origin = sighting.chips
+    corners = project(np.linalg.inv(sighting.chips_to_scene), outline)
+    seen = np.ptp(np.clip(corners, origin, np.add(origin, field.shape[::-1])), axis=0)
+    return bool(sides(box).prod() > 0.75 * seen.prod())
 
 
 def _marked_box(sighting: Sighting, tile: Floats) -> Floats:
@@ -131,7 +136,7 @@ def _marked_box(sighting: Sighting, tile: Floats) -> Floats:
     for _ in range(2):
         gain = agreement[inside].sum() / (power[inside].sum() + 1e-9)
         prior = agreement[inside].mean() * np.where(is_picture, PRIOR, -PRIOR * (0.1 + is_inside))
-        likelihood = (agreement - gain / 2 * power) * is_picture + prior
+        likelihood = (agreement - AGAINST * gain * power) * is_picture + prior
         left, top, right, bottom = _best_rectangle(likelihood)
         inside = np.s_[top:bottom, left:right]
     return origin + BLOCK * np.add(rectangle(right - left, bottom - top), (left, top))

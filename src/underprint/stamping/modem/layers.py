@@ -5,8 +5,8 @@ tight crops. A small print leaves little of fine grey detail, so a print stamp i
 layer; where strength can be spared, a grey one serves black-and-white printers.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
@@ -19,12 +19,14 @@ from underprint.stamping import trials
 from underprint.stamping.canvas import shown_side
 from underprint.stamping.level import Levels
 from underprint.stamping.masks import print_zoom
-from underprint.stamping.method import SMALLEST_PRINT, Stamp
+from underprint.stamping.method import SMALLEST_PRINT, Band, Stamp
 from underprint.stamping.modem import tile
 from underprint.stamping.trials import TRIAL_SIDE
 
 SMALLEST_SHORT_PRINT, SMALLEST_MONOCHROME = 1.5, 3.0  # cm
 GREY_CHIPS = 80  # along the smallest print; a larger one gets more, as does a colour layer
+APART = 1.45  # a ratio of pitches at which two marks hardly meet
+FEWEST_CHIPS = 56  # on the short side of a mark that makes way
 FINEST = 3.0  # pixels to a chip, as the picture is shown
 THUMBNAIL, WEB = 400, 1600  # pixels on the long side
 # The pilot's share of the power, by networks: usually, and for a short message, whose code would
@@ -59,12 +61,14 @@ class Layer:
     """The power of the masking that shapes it. Blotches need more shelter than grain does."""
 
 
-def plan_layers(stamp: Stamp, shape: tuple[int, ...], grey: bool) -> list[Layer]:
+def plan_layers(stamp: Stamp, shape: tuple[int, ...]) -> list[Layer]:
     """The layers in the order in which they go on. The last is the one that must read."""
     short, long = sorted(shape)
     if stamp.medium == "screen":
-        return _for_screen(len(stamp.message), short, long)
-    return _for_print(stamp, short, long, grey)
+        layers = _for_screen(len(stamp.message), short, long)
+    else:
+        layers = _for_print(stamp, short, long)
+    return [_clear_of(stamp.taken, layer, short) for layer in layers]
 
 
 def print_sizes(stamp: Stamp) -> tuple[float, float]:
@@ -73,7 +77,20 @@ def print_sizes(stamp: Stamp) -> tuple[float, float]:
     zoom = print_zoom(stamp.mask)
     length = sealed_bits(len(stamp.message)) / sealed_bits(USUAL)
     usual = zoom * SMALLEST_PRINT * max(length, 1) ** 0.44
-    return zoom * SMALLEST_SHORT_PRINT if tile.is_short(stamp.message) else usual, usual
+    least = zoom * SMALLEST_SHORT_PRINT if tile.is_short(stamp.message) else usual
+    return least, usual * (SMALLEST_MONOCHROME / SMALLEST_PRINT if stamp.is_grey else 1)
+
+
+def _clear_of(taken: Sequence[Band], layer: Layer, short: int) -> Layer:
+    """The layer with coarser or finer chips, if an earlier stamp would otherwise be drowned."""
+    earlier = [short / band.pitch for band in taken if band.kind == layer.medium]
+
+    def clearance(chips: float) -> float:
+        return min([APART, *(1.01 * max(chips / each, each / chips) for each in earlier)])
+
+    moved = (each * APART**way for way in (-1, 1) for each in earlier)
+    fitting = (chips for chips in moved if chips >= FEWEST_CHIPS and 0.45 < chips / layer.chips < 2)
+    return replace(layer, chips=max((layer.chips, *fitting), key=clearance))
 
 
 def _for_screen(size: int, short: int, long: int) -> list[Layer]:
@@ -105,7 +122,7 @@ def _for_screen(size: int, short: int, long: int) -> list[Layer]:
     ]
 
 
-def _for_print(stamp: Stamp, short: int, long: int, grey: bool) -> list[Layer]:
+def _for_print(stamp: Stamp, short: int, long: int) -> list[Layer]:
     size, zoom = len(stamp.message), print_zoom(stamp.mask)
 
     def printed(printer: Printer, chips: float, cm: float, snr: float, levels: Levels) -> Layer:
@@ -122,9 +139,9 @@ def _for_print(stamp: Stamp, short: int, long: int, grey: bool) -> list[Layer]:
         )
 
     cm = stamp.print_size
-    if grey:
-        snr = max(1800, 2 * least_snr(size))
-        return [printed("mono", GREY_CHIPS, cm, snr, levels=(0.5, 1.5, 4))]
+    if stamp.is_grey:
+        snr = max(2 * least_snr(size), 600)
+        return [printed("mono", 1.1 * GREY_CHIPS, cm, snr, levels=(0.4, 1.5, 6))]
     # A short message needs fewer chips, and coarser ones outlive a still smaller print.
     is_short = tile.is_short(stamp.message)
     chips, snr = (0.8 * tile.COARSE, 700.0) if is_short else (tile.COARSE, 1050.0)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -52,28 +53,18 @@ class View:
 class Networks:
     medium: str
     model: Model
+    is_shipped: bool = True
 
-    def modulate(
-        self, scene: Scene, view: View, chips: Floats, masking: Floats, *, gently: bool
-    ) -> Floats:
-        """The residual that carries these chips, of no set scale, for the whole scene.
-
-        The modulator also cancels whatever in the picture sounds like chips, and that may be
-        another stamp. `gently` leaves that part out.
-        """
+    def modulate(self, scene: Scene, view: View, chips: Floats, masking: Floats) -> Floats:
+        """The residual that carries these chips, of no set scale, for the whole scene."""
         if "budget" not in self.model.card.recipe["settings"]:
             raise InputError(
                 "this model is from Underprint 1.0, and only reads; train it again", about="weights"
             )
-        frame = view.frame(scene)
         by_chip = cv2.resize(masking, view.size, interpolation=cv2.INTER_AREA)[None, None]
-
-        def mark_for(chips: Floats) -> Floats:
-            return self.model.run("modulator", frame=frame, chips=chips, masking=by_chip)[0]
-
-        mark = mark_for(chips[None, None])
-        if gently:
-            mark -= mark_for(-chips[None, None])
+        mark = self.model.run(
+            "modulator", frame=view.frame(scene), chips=chips[None, None], masking=by_chip
+        )[0]
         size = scene.rgb.shape[1], scene.rgb.shape[0]
         mark = cv2.resize(cv2.merge(list(mark)), size, interpolation=cv2.INTER_LANCZOS4)
         return np.asarray(np.atleast_3d(mark) * cv2.resize(masking, size)[..., None])
@@ -90,11 +81,12 @@ def load_networks(weights: Path | None) -> dict[str, Networks]:
     if own and own not in names:
         raise InputError(f"{weights} holds a model for {own!r}; give one trained for stamps")
     return {
-        medium: Networks(medium, load_model(name, weights if name == own else None))
+        medium: Networks(medium, load_model(name, weights if name == own else None), name != own)
         for name, medium in names.items()
     }
 
 
+@cache
 def format_1_networks(medium: str) -> Networks:
     """They only demodulate."""
     return Networks(medium, load_model(f"modem-{medium}", SHIPPED / f"modem-{medium}-1"))

@@ -18,76 +18,104 @@ from underprint.stamping.modem.views import Look, all_looks, first_looks, looks_
 from underprint.stamping.scene import Scene
 
 WINDOW, FIRST_WINDOW = 27_000, 100_000  # samples: a look sees only the middle of a larger view
-# Over all looks. Most of a page or a screen is not the picture, so it gets more.
+# Over all looks at parts of the scene. A page or a room, being mostly not the picture, gets more.
 MOST_SAMPLES, MOST_ON_A_PAGE = 60_000, 220_000
 MARGINS = (0, 14)  # chips around each closer look
 # Nine clean views in ten stay under a lock of 8.3. A grey layer's pilot is louder than its data,
 # so one that can be read does better than that.
-PROMISING = {"print": 8.3, "screen": 9.0}
+PROMISING = {"print": 8.3, "screen": 8.8}
 UPRIGHT = 1.0  # less for an upright guess
 WORTH_DECODING = 7.2  # a closer look's lock; chance gives about 6
 
 
 def sightings(scene: Scene, networks: Mapping[str, Networks]) -> Iterator[Sighting]:
-    return _sightings(scene, all_looks(scene), networks)
+    return Search(scene, networks).through(all_looks(scene))
 
 
 def sightings_at(
     scene: Scene, quad: Floats, networks: Mapping[str, Networks]
 ) -> Iterator[Sighting]:
     is_whole = np.array_equal(quad, scene.outline)
-    return _sightings(scene, first_looks(scene) if is_whole else looks_at(quad), networks)
+    return Search(scene, networks).through(first_looks(scene) if is_whole else looks_at(quad))
 
 
-def _sightings(
-    scene: Scene, looks: Iterable[Look], networks: Mapping[str, Networks]
-) -> Iterator[Sighting]:
-    spent = 0
-    for number, (medium, quad, chips) in enumerate(looks):
-        if sides(quad).min() < max(0.6 * chips, sides(quad).max() / (2 * LONGEST_SHAPE)):
-            continue
-        whole = View.over(quad, chips)
-        view = whole.middle(WINDOW if number else FIRST_WINDOW)
-        if quad is not scene.outline:
-            is_framed = scene.is_page or any(quad is screen for screen in scene.screens)
-            if spent + np.prod(view.size) > (MOST_ON_A_PAGE if is_framed else MOST_SAMPLES):
+class Search:
+    """It goes on only while nothing that it has yielded has given a message."""
+
+    def __init__(self, scene: Scene, networks: Mapping[str, Networks]) -> None:
+        self._scene, self._networks = scene, networks
+        self._spent = 0
+        self._foreign: list[Sighting] = []  # clear stamps that this key does not open
+
+    def through(self, looks: Iterable[Look]) -> Iterator[Sighting]:
+        for number, (medium, quad, chips) in enumerate(looks):
+            if sides(quad).min() < max(0.6 * chips, sides(quad).max() / (2 * LONGEST_SHAPE)):
                 continue
-            spent += math.prod(view.size)
-        field = networks[medium].demodulate(scene, view)
-        surest = None
-        for sighting in _in_field(scene, networks[medium], view, field, view is whole):
-            surest = sighting if surest is None or sighting.lock >= surest.lock else surest
-            yield sighting
-        if surest is None or surest.lock < FAINT:
-            continue
-        yield surest.heard_by(format_1_networks(medium))
-        if surest.is_certain:  # but not under this key, so it may be shouting over another
-            yield from _in_field(scene, networks[medium], surest.view, surest.rest, False)
+            whole = View.over(quad, chips)
+            view = whole.middle(WINDOW if number else FIRST_WINDOW)
+            if quad is not self._scene.outline and not self._affords(view, quad):
+                continue
+            newest, older = self._networks[medium], format_1_networks(medium)
+            if medium == "print":  # the two formats use different colours
+                for networks in (newest, older):
+                    yield from self._in_view(view, view is whole, networks, [networks])
+            else:  # format 1's hears both pilots, in half the time and at more scales
+                listener = older if number and newest.is_shipped else newest
+                yield from self._in_view(view, view is whole, listener, [newest, older])
 
+    def _affords(self, view: View, quad: Floats) -> bool:
+        is_framed = self._scene.is_page or any(quad is screen for screen in self._scene.screens)
+        spent = self._spent + math.prod(view.size)
+        if spent > (MOST_ON_A_PAGE if is_framed else MOST_SAMPLES):
+            return False
+        self._spent = spent
+        return True
 
-def _in_field(
-    scene: Scene, networks: Networks, view: View, field: Floats, has_edges: bool
-) -> Iterator[Sighting]:
-    """Every lock on a pilot, each followed by closer looks while the lock holds."""
-    snapped = None
-    if has_edges:
-        edgewise = Sighting(scene, networks, view, field, align_to_edges(field))
-        if edgewise.is_worth(EDGE_LOCK) and (snapped := edgewise.snap_to_edges()):
-            yield snapped
-    alignment = align(field)
-    if alignment is None:
-        return
-    sighting = Sighting(scene, networks, view, field, alignment)
-    if not sighting.is_worth(PROMISING[networks.medium] - UPRIGHT * alignment.is_upright):
-        return
-    if sighting.lock > LOCKED:
-        yield sighting
-    if has_edges and not snapped and (snapped := sighting.snap_to_edges()):
-        yield snapped
-    for margin in MARGINS:
-        sighting = sighting.look_closer(margin)
-        if not sighting.is_worth(WORTH_DECODING):
+    def _in_view(
+        self, view: View, has_edges: bool, listener: Networks, readers: list[Networks]
+    ) -> Iterator[Sighting]:
+        field = listener.demodulate(self._scene, view)
+        for _ in range(2):
+            found = []
+            for sighting in self._in_field(view, field, has_edges, listener, readers[0]):
+                found.append(sighting)
+                yield sighting
+            if not found or (surest := max(found, key=lambda each: each.lock)).lock < FAINT:
+                return
+            yield from (surest.heard_by(other) for other in readers if other != surest.networks)
+            if not surest.is_certain:
+                return
+            # It may be shouting over another stamp.
+            self._foreign.append(surest)
+            view, field, has_edges, listener = surest.view, surest.rest, False, surest.networks
+
+    def _in_field(
+        self, view: View, field: Floats, has_edges: bool, listener: Networks, reader: Networks
+    ) -> Iterator[Sighting]:
+        """Every lock on a pilot, each followed by closer looks while the lock holds."""
+        snapped = None
+        if has_edges:
+            edgewise = Sighting(self._scene, listener, view, field, align_to_edges(field))
+            if self._is_new(edgewise, EDGE_LOCK) and (snapped := edgewise.snap_to_edges(reader)):
+                yield snapped
+        if (alignment := align(field)) is None:
             return
-        yield sighting
-    if sighting.lock > LOCKED and not has_edges and not sighting.spans_scene:
-        yield sighting.look_closer(margin=max(view.size))
+        sighting = Sighting(self._scene, listener, view, field, alignment)
+        if not self._is_new(sighting, PROMISING[reader.medium] - UPRIGHT * alignment.is_upright):
+            return
+        if sighting.lock > LOCKED and not snapped:
+            yield sighting
+        if has_edges and not snapped and (snapped := sighting.snap_to_edges(reader)):
+            yield snapped
+        for margin in MARGINS:
+            if margin and sighting.spans_scene and sighting.is_certain:
+                return
+            sighting = sighting.look_closer(margin, reader)
+            if not sighting.is_worth(WORTH_DECODING):
+                return
+            yield sighting
+        if sighting.lock > LOCKED and not has_edges and not sighting.spans_scene:
+            yield sighting.look_closer(max(view.size), reader)
+
+    def _is_new(self, sighting: Sighting, lock: float) -> bool:
+        return sighting.is_worth(lock) and not any(map(sighting.repeats, self._foreign))

@@ -15,8 +15,10 @@ from underprint.stamping.geometry import (
     rectangle,
     scaling,
     shift,
+    sides,
     warp,
 )
+from underprint.stamping.method import Band
 from underprint.stamping.modem.alignment import OVERSAMPLING, Alignment, evenness, refine
 from underprint.stamping.modem.evidence import pool_evidence
 from underprint.stamping.modem.extent import find_corners
@@ -32,6 +34,7 @@ LOCKED = 10
 EDGE_LOCK = 6.1  # chance gives about 4.5
 FAINT = 7  # a lock under which a longer list is of no help
 CERTAIN, EVEN = 11, 0.6  # a lock and an evenness that no clean picture reaches together
+CLEARER = 1.3
 UNEVEN = 0.42
 LOUDER = 2  # the most by which the data can be clearer than the pilot suggests
 
@@ -65,6 +68,14 @@ class Sighting:
     @property
     def is_certain(self) -> bool:
         return self.lock > CERTAIN and self.evenness > EVEN
+
+    @property
+    def band(self) -> Band:
+        corners = rectangle(*self.view.size)
+        pixels, chips = (
+            project(to, corners) for to in (self.view.to_scene, self.alignment.to_chips)
+        )
+        return Band(self.networks.medium, float((sides(pixels) / sides(chips)).mean()))
 
     @property
     def most_snr(self) -> float:
@@ -106,18 +117,25 @@ class Sighting:
         """Whether it has this lock, and not from a few waves alone, as text or a weave does."""
         return self.lock > lock and self.evenness > UNEVEN
 
+    def repeats(self, other: "Sighting") -> bool:
+        """Whether this is the other's pilot again, and no clearer."""
+        middle = project(self.view.to_scene, (rectangle(1, 1) + 1) * self.view.size / 3)
+        ours, theirs = (project(np.linalg.inv(s.chips_to_scene), middle) for s in (self, other))
+        is_same = np.all((ours - theirs + SNAP) % TILE < 2 * SNAP)
+        return bool(is_same) and self.lock < CLEARER * other.lock
+
     def heard_by(self, networks: Networks) -> "Sighting":
         """The same view through another demodulator."""
         return replace(self, networks=networks, field=networks.demodulate(self.scene, self.view))
 
-    def look_closer(self, margin: int) -> "Sighting":
+    def look_closer(self, margin: int, networks: Networks) -> "Sighting":
         """Demodulate again, squarely on the stamp's grid and `margin` chips further out."""
         origin, size = self._bounds(margin, MOST_CHIPS)
         view = View(self.chips_to_scene @ shift(*origin), size)
-        field = self.networks.demodulate(self.scene, view)
-        return Sighting(self.scene, self.networks, view, field, refine(field, shift(*origin)))
+        field = networks.demodulate(self.scene, view)
+        return Sighting(self.scene, networks, view, field, refine(field, shift(*origin)))
 
-    def snap_to_edges(self) -> "Sighting | None":
+    def snap_to_edges(self, networks: Networks) -> "Sighting | None":
         """Demodulate again on the grid that the view's own corners imply, if it is the picture.
 
         Visible edges fix the grid more finely than a faint pilot does.
@@ -131,16 +149,16 @@ class Sighting:
         errors = abs(corners - exact).max(1)
         if not (np.median(errors) < SNAP and errors.max() < 2 * SNAP):
             return None
-        if errors.max() < EXACT and sorted(extent) == sorted(self.view.size):
+        if networks == self.networks and errors.max() < EXACT and tuple(extent) == self.view.size:
             on_grid = Alignment(between(rectangle(*self.view.size), exact), self.lock)
             if abs(on_grid.to_chips[:2, :2] - np.eye(2)).max() < 1e-3:
                 return replace(self, alignment=on_grid, snapped=True)
         blended = exact + PILOT_WEIGHT * np.clip(corners - exact, -1, 1)
         to_view = between(blended, rectangle(*self.view.size))
         view = View(self.view.to_scene @ to_view @ shift(*origin), (int(extent[0]), int(extent[1])))
-        field = self.networks.demodulate(self.scene, view)
+        field = networks.demodulate(self.scene, view)
         alignment = Alignment(shift(*origin), self.lock)
-        return Sighting(self.scene, self.networks, view, field, alignment, snapped=True)
+        return Sighting(self.scene, networks, view, field, alignment, snapped=True)
 
     def _bounds(self, margin: int = 0, most: int | None = None) -> tuple[Size, Size]:
         """The first chip and the even size of a box around the view, within the scene."""

@@ -12,7 +12,7 @@ from underprint.stamping import trials
 from underprint.stamping.canvas import Canvas
 from underprint.stamping.level import choose_level
 from underprint.stamping.masks import without_backdrop
-from underprint.stamping.method import Stamp, cannot_hold
+from underprint.stamping.method import Stamp, cannot_hold, rounded_size
 from underprint.stamping.modem import tile
 from underprint.stamping.modem.drawing import Drawing
 from underprint.stamping.modem.layers import Trial, plan_layers, print_sizes
@@ -52,11 +52,11 @@ def capacity(picture: Picture, stamp: Stamp, networks: Mapping[str, Networks]) -
         size
         for size in range(tile.SEAL.capacity, 0, -STEP)
         if stamp.medium == "screen"
-        or print_sizes(replace(stamp, message=bytes(size)))[0] <= stamp.print_size + 0.05
+        or rounded_size(print_sizes(replace(stamp, message=bytes(size)))[0]) <= stamp.print_size
     ]
     if long := [size for size in sizes if size > USUAL]:
         sample = replace(stamp, message=bytes(long[0]))
-        (layer,) = plan_layers(sample, picture.colour.shape[:2], picture.is_grey)
+        (layer,) = plan_layers(sample, picture.colour.shape[:2])
         canvas = Canvas(picture, stamp.mask, layer.shown)
         drawing = Drawing(layer, canvas, sample, networks[layer.medium])
         snr = drawing.snr(layer.trials[0], layer.levels[2])
@@ -86,7 +86,7 @@ def _mark(
     least = least_snr(len(stamp.message))
     residuals: list[Floats] = []
     levels, notes = [], []
-    *extras, main = plan_layers(stamp, picture.colour.shape[:2], picture.is_grey)
+    *extras, main = plan_layers(stamp, picture.colour.shape[:2])
     for layer in extras:
         drawing = Drawing(layer, canvas(layer.shown), stamp, networks[layer.medium], residuals)
         level, snr = drawing.choose_level()

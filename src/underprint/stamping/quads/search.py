@@ -19,8 +19,9 @@ _LEAST_FRAME = 32
 _SURE, _WORTH_REFINING = 0.8, 0.15  # scores
 _PICTURE = 0.3  # the score of what is worth a look although it is not among the likeliest
 _MOST_TRIES, _MOST_PLACES = 400, 128
-_PAGE, _ON_A_PAGE = 0.3, 0.45  # the share of bare ground, and a score
-_CLEAR, _FEW, _FEW_TRIES = 0.55, 4, 10  # where there is less: a score, and counts
+# A page has this share of bare ground, and a rectangle with this score.
+_PAGES = ((0.05, 0.95), (0.3, 0.5), (0.75, 0))
+_CLEAR, _FEW, _FEW_TRIES = 0.55, 4, 10  # elsewhere: a score, and counts
 
 
 def _shrunk(rgb: Pixels) -> tuple[Pixels, int]:
@@ -87,9 +88,9 @@ class Survey:
     @cached_property
     def is_page(self) -> bool:
         """Whether a rectangle lies on much bare ground. If not, only clear ones are offered."""
-        return self._bare_share > _PAGE and any(
-            proposal.score > _ON_A_PAGE for proposal in self._proposals(2 * _FEW_TRIES)
-        )
+        tries = _FEW_TRIES * (2 if self._bare_share > _PAGES[1][0] else 1)
+        best = max((proposal.score for proposal in self._proposals(tries)), default=0)
+        return any(self._bare_share > bare and best > score for bare, score in _PAGES)
 
     def likeliest(self, limit: int) -> list[Floats]:
         """Guesses at one picture, the likeliest first."""
