@@ -1,5 +1,8 @@
 """A picture at the size at which it is looked at. A mark is drawn and judged there."""
 
+from functools import cached_property
+
+import cv2
 import numpy as np
 
 from underprint.arrays import Floats, Pixels
@@ -32,6 +35,13 @@ class Canvas:
         """The picture and its mask with a short side of at most this many pixels."""
         is_enough = min(self.size) >= 2 * side
         return shrink(*((self.picture, self.mask) if is_enough else self._whole), side)
+
+    @cached_property
+    def is_graphic(self) -> bool:
+        """Whether most of the open part is flat colour, with no grain to hide a mark in."""
+        grey = cv2.cvtColor(self.scene.rgb, cv2.COLOR_RGB2GRAY)
+        is_flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) == 0
+        return cv2.mean(is_flat.view(np.uint8), self.mask)[0] > 0.5
 
     def visibility(self, residual: Floats) -> float:
         """How much a residual of this size shows, in the part that the mask leaves open."""

@@ -9,7 +9,8 @@ from underprint.stamping.method import Sighting, Stamp
 from underprint.stamping.modem import layers, reader, writer
 from underprint.stamping.modem.networks import load_networks
 from underprint.stamping.modem.tile import SEAL
-from underprint.stamping.scene import Scene
+from underprint.stamping.scene import Scene, appearance
+from underprint.stamping.search import search
 
 
 class Modem:
@@ -21,7 +22,10 @@ class Modem:
         self.networks = load_networks(weights)
 
     def stamp(self, picture: Picture, stamp: Stamp) -> Picture:
-        return writer.write(picture, stamp, self.networks)
+        def is_found(stamped: Picture) -> bool:
+            return search(self, Scene(appearance(stamped)), stamp.key).message == stamp.message
+
+        return writer.write(picture, stamp, self.networks, is_found)
 
     def capacity(self, picture: Picture, stamp: Stamp) -> int:
         return writer.capacity(picture, stamp, self.networks)

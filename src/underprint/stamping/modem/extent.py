@@ -16,7 +16,7 @@ from underprint.stamping.modem.tile import SEAL, TILE, data_chips, modulate, rep
 if TYPE_CHECKING:
     from underprint.stamping.modem.sighting import Sighting
 
-SLACK = 3  # chips
+SLACK, LOOSE = 3, 9  # chips; the second for edges far from where the pilot was heard
 BLOCK = 2  # chips
 HELD = 0.9
 AGAINST = 0.35  # under a half, since the mark is fainter in some places than in others
@@ -45,7 +45,7 @@ def find_corners(sighting: Sighting, message: bytes, key: bytes) -> Floats:
     # The scene's own outline is exact, and a quadrilateral that nearly fills it is not.
     edged = (*scene.quads, *scene.screens)
     inner = (quad for quad in edged if sides(quad).prod() < 0.96 * scene.outline[2].prod())
-    upright = (quad for each in inner if (quad := _upright(each, to_chips)) is not None)
+    upright = (quad for each in inner if (quad := _upright(each, to_chips, LOOSE)) is not None)
     holding = [quad for quad in upright if _holds(sighting, tile, project(to_chips, quad))]
     # Paper gives no more evidence than a smooth sky does, so visible edges come before the box.
     if holding:
@@ -81,12 +81,12 @@ def _is_snug(sighting: Sighting) -> bool:
     return np.allclose(seen, sighting.scene.outline, atol=1) and scale < 1.1
 
 
-def _upright(quad: Floats, to_chips: Floats) -> Floats | None:
+def _upright(quad: Floats, to_chips: Floats, slack: float = SLACK) -> Floats | None:
     """The corners in the stamp's order, if they make a rectangle along its axes."""
     corners = project(to_chips, quad)
     box = corners.min(0) + rectangle(*np.ptp(corners, axis=0))
     distances = np.linalg.norm(box[:, None] - corners, axis=2)
-    return quad[distances.argmin(1)] if distances.min(1).max() < SLACK else None
+    return quad[distances.argmin(1)] if distances.min(1).max() < slack else None
 
 
 def _starts_a_tile(quad: Floats, to_chips: Floats) -> bool:

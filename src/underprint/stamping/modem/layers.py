@@ -60,6 +60,10 @@ class Layer:
     boldness: float = 1
     """The power of the masking that shapes it. Blotches need more shelter than grain does."""
 
+    def at_most(self, ceiling: float) -> "Layer":
+        least, usual, greatest = (min(level, ceiling) for level in self.levels)
+        return replace(self, levels=(least, usual, greatest))
+
 
 def plan_layers(stamp: Stamp, shape: tuple[int, ...]) -> list[Layer]:
     """The layers in the order in which they go on. The last is the one that must read."""
@@ -69,6 +73,16 @@ def plan_layers(stamp: Stamp, shape: tuple[int, ...]) -> list[Layer]:
     else:
         layers = _for_print(stamp, short, long)
     return [_clear_of(stamp.taken, layer, short) for layer in layers]
+
+
+def fine_only(stamp: Stamp, shape: tuple[int, ...]) -> Layer:
+    """For a picture too poor for the usual layers, such as a logo: it outlives a re-save."""
+    short, long = sorted(shape)
+    shown = shown_side(shape)
+    chips = min(shown / FINEST, 1.65 * tile.screen_chips(2 * short, 2 * long))
+    trial = Trial(trials.resaved, 2 * least_snr(len(stamp.message)))
+    layer = Layer("screen", max(chips, tile.TILE), shown, (0.3, 0.5, 0.7), (trial,), tried=shown)
+    return _clear_of(stamp.taken, layer, short)
 
 
 def print_sizes(stamp: Stamp) -> tuple[float, float]:
