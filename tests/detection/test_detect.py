@@ -52,7 +52,7 @@ def test_replacement_is_caught_and_sized(photo, rng, embed):
 def test_matching_is_caught_but_not_sized(photo, rng):
     verdict = up.detect(lsb_matching(photo, 0.4, rng))
     assert verdict.suspicious and verdict.score > 0.5 and verdict.payload is None
-    assert "changed by 1" in verdict.summary
+    assert "one level off" in verdict.summary
 
 
 @pytest.mark.parametrize("method", ["xception", "hinet", "lsb"])

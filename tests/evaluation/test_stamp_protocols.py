@@ -31,7 +31,7 @@ def run(command, tmp_path, astronaut, cat):
 def test_bit_accuracy_falls_with_damage_and_a_refusal_is_a_lost_message(run):
     Image.new("RGB", (300, 8)).save("photos/sliver.png")
     only = [word for name in ("clean", "jpeg-[15]0", "unstamped") for word in ("--only", name)]
-    rows = run("robustness", *only, "--bytes", 8, "--figures", "psnr", "--svg")
+    rows = run("robustness", *only, "--bytes", 24, "--figures", "psnr", "--svg")
     clean, mild, harsh = (rows[name]["bit_accuracy"] for name in ("clean", "jpeg-50", "jpeg-10"))
     assert 1 >= clean >= mild > harsh > 0.45 and clean > 0.75
     assert [rows["clean"][key] for key in ("string_accuracy", "exact", "refused")] == [0.5, 1, 1]
@@ -43,8 +43,8 @@ def test_an_ablation_scores_a_finished_stamp_model(run):
     Path("r.toml").write_text('extends = "modem-screen"\n[variants]\nshipped = []')
     shutil.copytree(SHIPPED / "modem-screen", "o/shipped-0")
     rows = run("ablation", "--recipe", "r.toml", "--only", "shipped", "--figures", "psnr")
-    assert rows["clean"]["string_accuracy"] == 1
-    assert rows["clean"]["psnr"] > 35 and rows["jpeg-50"]["bit_accuracy"] > 0.7
+    assert rows["clean"]["string_accuracy"] == rows["jpeg-50"]["string_accuracy"] == 1
+    assert rows["clean"]["psnr"] > 45 and rows["clean"]["bit_accuracy"] > 0.7
 
 
 def test_the_docsafe_conditions_are_the_papers():

@@ -16,7 +16,8 @@ def copy(tmp_path):
 
 @pytest.mark.parametrize("name", [path.parent.name for path in SHIPPED.glob("*/card.json")])
 def test_every_shipped_model_is_trained_and_matches_its_card(name):
-    card = load_model(name).card
+    card = load_model(Card.read(SHIPPED / name).name, SHIPPED / name).card
+    assert name.removesuffix("-1") == card.name
     assert card.training["cpu_minutes"] > 1
     assert card.data
     assert set(card.files) == {path.name for path in (SHIPPED / name).glob("*.onnx")}

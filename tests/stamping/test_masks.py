@@ -44,7 +44,7 @@ def test_a_subject_that_cannot_hold_the_message_borrows_from_its_surroundings(ca
 
     monkeypatch.setattr(Modem, "stamp", picky)
     stamped = up.stamp(cat, bytes(32), mask="subject")
-    assert "surroundings" in stamped.notes[0]
+    assert "surroundings" in stamped.notes[-1]
     assert up.read(stamped).message == bytes(32)
 
 

@@ -4,15 +4,20 @@ import io
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from underprint.api.stamping import read, stamp
+from underprint.api.stamping import read
+from underprint.coding.stamp_seal import stamp_key
 from underprint.errors import InputError, NothingFound
 from underprint.pictures import Picture, PictureLike, load
-from underprint.stamping import SMALLEST_PRINT
+from underprint.stamping import DEFAULT_METHOD, SMALLEST_PRINT, Stamp, stamp_method
+from underprint.stamping.earlier import find_earlier
 from underprint.stamping.pdf.document import Document
 from underprint.stamping.pdf.page import Page
-from underprint.stamping.scene import appearance
+from underprint.stamping.registry import Readers
+from underprint.stamping.scene import Scene, appearance
+from underprint.stamping.writing import write_stamp
 
 SAMPLE = Path(__file__).with_name("astronaut.jpg")  # Eileen Collins, by NASA; public domain
 DOTS_PER_CM = 160
@@ -28,6 +33,8 @@ Box = tuple[int, int, int, int]
 def proof_sheet(picture: PictureLike | None = None) -> bytes:
     """A one-page PDF of the picture's central square, with a long and a short message a size."""
     photo = Image.fromarray(appearance(load(SAMPLE if picture is None else picture)))
+    method, key = stamp_method(DEFAULT_METHOD), stamp_key(None)
+    find_earlier(Scene(np.asarray(photo)), key, Readers())  # it refuses a stamped picture
     page = Image.new("RGB", (_dots(PAGE[0]), _dots(PAGE[1])), "white")
     _write(page, MARGIN, 1.3, "Underprint proof sheet", 0.6)
     _write(page, MARGIN, 2.2, INSTRUCTIONS, 0.34)
@@ -40,8 +47,8 @@ def proof_sheet(picture: PictureLike | None = None) -> bytes:
                 message = f"{side} cm{words}".ljust(length, ".")
                 square = ImageOps.fit(photo, (_dots(side),) * 2, Image.Resampling.LANCZOS)
                 # The smallest are there to show where a printer gives out.
-                size = max(side, SMALLEST_PRINT)
-                stamped = stamp(square, message, print_size=size, destroy_secret=True)
+                order = Stamp(message.encode(), key, "print", print_size=max(side, SMALLEST_PRINT))
+                stamped = write_stamp(method, load(square), order, None)
                 placed[message] = _place(page, stamped, left, top)
                 _write(page, left, top + side + 0.25, f"{side} cm, {length} bytes", 0.26)
                 left += side + GAP

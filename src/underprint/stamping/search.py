@@ -67,7 +67,8 @@ def unkeyed_message(method: StampMethod, miss: Attempt, key: bytes) -> bytes | N
     public = stamp_key(None)
     if key == public or miss.sighting is None:
         return None
-    return decode(method.seal, miss.certain or [miss.sighting], public).message
+    clearest = sorted(miss.certain, key=lambda sighting: -sighting.sureness)[:4]
+    return decode(method.seal, clearest or [miss.sighting], public).message
 
 
 class Pool:

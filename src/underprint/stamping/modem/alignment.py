@@ -1,5 +1,6 @@
 """Lock on to the pilot in a field of chip evidence: find the shift, then fit a homography."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -12,7 +13,7 @@ from underprint.stamping.geometry import Size, project, scaling, shift, warp
 from underprint.stamping.modem.lattice import WAVES, guess_lattices
 from underprint.stamping.modem.tile import PILOT_PHASORS, TILE, pilot
 
-GUESSES = 6
+GUESSES, SHIFTS = 6, 5
 UPRIGHT_ODDS = 1.18  # by which an upright guess is preferred, since there are far fewer of them
 STEPS = 7
 OVERSAMPLING = 9  # samples a chip in the pilot's look-up table
@@ -35,12 +36,16 @@ class Alignment:
 
 def align(field: Floats) -> Alignment | None:
     """The best alignment under any rotation, mirror, shift and moderate perspective."""
+    return next(alignments(field), None)
+
+
+def alignments(field: Floats) -> Iterator[Alignment]:
+    """That and the runners-up. Where only a few waves are heard, a wrong shift can fit them too."""
     upright, others = guess_lattices(field, GUESSES)
-    if not upright and not others:
-        return None
-    odds = np.array([UPRIGHT_ODDS] * len(upright) + [1] * len(others))
-    best, to_chips = _find_shift(field, np.array(upright + others), odds)
-    return replace(refine(field, to_chips), is_upright=best < len(upright))
+    if upright or others:
+        odds = np.array([UPRIGHT_ODDS] * len(upright) + [1] * len(others))
+        for best, to_chips in _find_shifts(field, np.array(upright + others), odds):
+            yield replace(refine(field, to_chips), is_upright=best < len(upright))
 
 
 def align_to_edges(field: Floats) -> Alignment:
@@ -165,17 +170,22 @@ def _motion(to_unit: Floats, blocks: Size) -> Floats:
     )
 
 
-def _find_shift(field: Floats, lattices: Floats, odds: Floats) -> tuple[int, Floats]:
-    """Which lattice best matches the pilot's phases, at either half turn, and its map to chips."""
+def _find_shifts(field: Floats, lattices: Floats, odds: Floats) -> Iterator[tuple[int, Floats]]:
+    """The lattice that best matches the pilot's phases, with its maps to chips, the best first."""
     heard = _hear(field, lattices) * odds[:, None]
     phasors = (np.stack([heard, heard.conj()], 1) * PILOT_PHASORS.conj()).astype(np.complex64)
     # Complex numbers as pairs of reals, so that only the product's real part is worked out.
     along_y = (_SHIFT_WAVES[1] * phasors[:, :, None]).view(np.float32)
     matches = along_y.reshape(-1, 2 * len(WAVES)) @ _SHIFT_WAVES[0].conj().view(np.float32).T
-    best, turned, y, x = np.unravel_index(matches.argmax(), (*along_y.shape[:3], matches.shape[1]))
-    to_chips = shift(float(x) / 3, float(y) / 3)
-    to_chips[:2, :2] = -lattices[best] if turned else lattices[best]
-    return int(best), to_chips
+    by_lattice = matches.reshape(len(lattices), 2, len(_SHIFTS), len(_SHIFTS))
+    best = int(matches.argmax()) // by_lattice[0].size
+    for _ in range(SHIFTS):
+        turned, y, x = np.unravel_index(by_lattice[best].argmax(), by_lattice.shape[1:])
+        to_chips = shift(float(x) / 3, float(y) / 3)
+        to_chips[:2, :2] = -lattices[best] if turned else lattices[best]
+        yield best, to_chips
+        near = np.arange(-3, 4)
+        by_lattice[best, turned][np.ix_((y + near) % len(_SHIFTS), (x + near) % len(_SHIFTS))] = 0
 
 
 def _hear(field: Floats, lattices: Floats) -> NDArray[np.complexfloating]:

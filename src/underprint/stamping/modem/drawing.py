@@ -13,12 +13,12 @@ from underprint.stamping.level import choose_level, codeword_snr
 from underprint.stamping.method import Stamp
 from underprint.stamping.modem import tile
 from underprint.stamping.modem.evidence import pool_evidence
-from underprint.stamping.modem.layers import PILOT_SHARES, Layer, Trial
+from underprint.stamping.modem.layers import EMPHASES, PILOT_SHARES, Layer, Trial
 from underprint.stamping.modem.networks import Networks, View
 from underprint.stamping.residual import add_residuals, in_channels_of
 from underprint.stamping.scene import Scene, appearance
 
-FURTHER = 1.3  # the most by which later trials raise a level: some halves hold nothing at any
+FURTHER = 1.4  # the most by which later trials raise a level: some halves hold nothing at any
 
 
 class Drawing:
@@ -36,7 +36,8 @@ class Drawing:
         self._view = View.over(canvas.scene.outline, layer.chips)
         self._codeword = tile.SEAL.encode(stamp.message, stamp.key)
         share = PILOT_SHARES[layer.medium][tile.is_short(stamp.message)]
-        chips = tile.repeat(tile.modulate(stamp.message, stamp.key, share), self._view.size)
+        sent = tile.modulate(stamp.message, stamp.key, share, EMPHASES[layer.medium])
+        chips = tile.repeat(sent, self._view.size)
         masking = canvas.masking**layer.boldness
         residual = networks.modulate(canvas.scene, self._view, chips, masking)
         residual = in_channels_of(canvas.picture, residual)

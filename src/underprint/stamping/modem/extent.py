@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 SLACK, LOOSE = 3, 9  # chips; the second for edges far from where the pilot was heard
 BLOCK = 2  # chips
-HELD = 0.9
+HELD, TILE_START, LATER = 0.88, 0.1, 0.01  # of the evidence: the least; a bonus; a cost by rank
 AGAINST = 0.35  # under a half, since the mark is fainter in some places than in others
 PRIOR = 0.08  # of the mean evidence
 MARGIN = 60  # chips around a view that does not span the scene
@@ -36,24 +36,33 @@ def find_corners(sighting: Sighting, message: bytes, key: bytes) -> Floats:
         return whole
 
     if not sighting.spans_scene:
-        sighting = sighting.look_closer(MARGIN, sighting.networks)
+        sighting = sighting.look_closer(MARGIN)
         to_chips = np.linalg.inv(sighting.chips_to_scene)
-    box = _marked_box(sighting, tile)
-    if whole is not None and _is_seen_whole(sighting, box, whole) and not scene.is_page:
+    box, likelihood = _marked_box(sighting, tile)
+    if whole is not None and not _is_seen_whole(sighting, box, whole):
+        whole = None
+    if whole is not None and (not scene.is_page or _starts_a_tile(whole, to_chips)):
         return whole
+
+    def held(quad: Floats) -> float:
+        """Its share of the box's evidence."""
+        first, last = np.rint((project(to_chips, quad)[::2] - sighting.chips[1]) / BLOCK).clip(0)
+        inside = likelihood[int(first[1]) : int(last[1]), int(first[0]) : int(last[0])]
+        return float(inside.sum())
 
     # The scene's own outline is exact, and a quadrilateral that nearly fills it is not.
     edged = (*scene.quads, *scene.screens)
     inner = (quad for quad in edged if sides(quad).prod() < 0.96 * scene.outline[2].prod())
     upright = (quad for each in inner if (quad := _upright(each, to_chips, LOOSE)) is not None)
-    holding = [quad for quad in upright if _holds(sighting, tile, project(to_chips, quad))]
     # Paper gives no more evidence than a smooth sky does, so visible edges come before the box.
-    if holding:
-        smallest = min(holding, key=lambda quad: sides(quad).prod())
-        return next((quad for quad in holding if _starts_a_tile(quad, to_chips)), smallest)
-    if whole is not None and _is_seen_whole(sighting, box, whole):
-        return whole
-    return project(sighting.chips_to_scene, box)
+    merits = [
+        (held(quad) + TILE_START * _starts_a_tile(quad, to_chips) - LATER * rank, quad)
+        for rank, quad in enumerate(upright)
+        if held(quad) > HELD
+    ]
+    if merits:
+        return max(merits, key=lambda merit: merit[0])[1]
+    return project(sighting.chips_to_scene, box) if whole is None else whole
 
 
 def _has_neighbour(sighting: Sighting, message: bytes, key: bytes) -> bool:
@@ -93,14 +102,6 @@ def _starts_a_tile(quad: Floats, to_chips: Floats) -> bool:
     return bool(np.all((project(to_chips, quad)[0] + SLACK) % TILE < 2 * SLACK))
 
 
-def _holds(sighting: Sighting, tile: Floats, corners: Floats) -> bool:
-    """Whether an upright rectangle of chips has nearly all of the evidence."""
-    field, origin = sighting.chips
-    agreement = field * _sent(tile, origin, field)
-    (left, top), (right, bottom) = np.rint(corners[::2] - origin).astype(int).clip(0)
-    return bool(agreement[top:bottom, left:right].sum() > HELD * agreement.sum())
-
-
 def _is_seen_whole(sighting: Sighting, box: Floats, outline: Floats) -> bool:
     """Whether a box of chips covers most of an upright scene, as far as the view shows that."""
     field, origin = sighting.chips
@@ -109,8 +110,8 @@ def _is_seen_whole(sighting: Sighting, box: Floats, outline: Floats) -> bool:
     return bool(sides(box).prod() > 0.75 * seen.prod())
 
 
-def _marked_box(sighting: Sighting, tile: Floats) -> Floats:
-    """The rectangle of chips that is likeliest to carry this tile, as corners."""
+def _marked_box(sighting: Sighting, tile: Floats) -> tuple[Floats, Floats]:
+    """The rectangle of chips likeliest to carry this tile, and each block's share in that."""
     field, origin = sighting.chips
     size = field.shape[1] // BLOCK, field.shape[0] // BLOCK
 
@@ -136,10 +137,11 @@ def _marked_box(sighting: Sighting, tile: Floats) -> Floats:
     for _ in range(2):
         gain = agreement[inside].sum() / (power[inside].sum() + 1e-9)
         prior = agreement[inside].mean() * np.where(is_picture, PRIOR, -PRIOR * (0.1 + is_inside))
-        likelihood = (agreement - AGAINST * gain * power) * is_picture + prior
-        left, top, right, bottom = _best_rectangle(likelihood)
+        likelihood = (agreement - AGAINST * gain * power) * is_picture
+        left, top, right, bottom = _best_rectangle(likelihood + prior)
         inside = np.s_[top:bottom, left:right]
-    return origin + BLOCK * np.add(rectangle(right - left, bottom - top), (left, top))
+    box = origin + BLOCK * np.add(rectangle(right - left, bottom - top), (left, top))
+    return box, likelihood / (likelihood[inside].sum() + 1e-9)
 
 
 def _twice(size: Size) -> Size:

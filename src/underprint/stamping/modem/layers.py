@@ -31,7 +31,9 @@ FINEST = 3.0  # pixels to a chip, as the picture is shown
 THUMBNAIL, WEB = 400, 1600  # pixels on the long side
 # The pilot's share of the power, by networks: usually, and for a short message, whose code would
 # otherwise outlast the reader's search. The screen's modulator favours the pilot's band.
-PILOT_SHARES = {"screen": (0.08, 0.15), "print": (tile.PILOT_SHARE, 0.25)}
+PILOT_SHARES = {"screen": (0.09, 0.17), "print": (tile.PILOT_SHARE, 0.25)}
+# And it favours the middle of that band, so the outer waves are sent louder to arrive alike.
+EMPHASES = {"screen": (1.4, 0.8, 1.0, 1.4), "print": (1.0,)}
 
 
 @dataclass(frozen=True)
@@ -117,21 +119,21 @@ def _for_screen(size: int, short: int, long: int) -> list[Layer]:
         return [Layer("screen", chips, shown, (0.3, 0.55, 1.0), (trial,), tried=web)]
 
     # The pilot, and not the code, sets what the shortest messages need.
-    snr, usual, greatest = (340.0, 0.4, 0.68) if size <= 8 else (500 + 8.0 * size, 0.55, 0.95)
+    snr, usual, greatest = (370.0, 0.42, 0.68) if size <= 8 else (540 + 9.0 * size, 0.55, 0.95)
     levels = (0.5 * usual, usual, greatest)
     if (finer := min(shown / FINEST, 3 * tile.FINE)) < 2 * chips:
         side = min(short / 2, max(THUMBNAIL * short / long, 2 * chips))
         edits = partial(trials.reposted, side=side), trials.roughened
-        tests = *(Trial(edit, snr) for edit in edits), Trial(np.asarray, 0.9 * snr, "halves")
+        tests = *(Trial(edit, snr) for edit in edits), Trial(np.asarray, 0.95 * snr, "halves")
         return [Layer("screen", chips, shown, levels, tests)]
 
     # A thumbnail shows the whole picture, whose edges give the grid, so it needs less margin.
     chips = tile.thumbnail_chips(short, long)
     side = max(THUMBNAIL * short / long, 2 * chips)
-    tests = Trial(partial(trials.reposted, side=side), 0.8 * snr), Trial(trials.roughened, snr)
+    tests = Trial(partial(trials.reposted, side=side), 0.72 * snr), Trial(trials.roughened, snr)
     faint = (0.5 * usual, 0.65 * usual, 0.75 * greatest)
     return [
-        Layer("screen", finer, shown, faint, (Trial(np.asarray, 0.6 * snr, "spots"),), shown, 1.8),
+        Layer("screen", finer, shown, faint, (Trial(np.asarray, 0.56 * snr, "spots"),), shown, 1.8),
         Layer("screen", chips, shown, levels, tests, boldness=1.4),
     ]
 

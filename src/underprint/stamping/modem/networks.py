@@ -53,7 +53,6 @@ class View:
 class Networks:
     medium: str
     model: Model
-    is_shipped: bool = True
 
     def modulate(self, scene: Scene, view: View, chips: Floats, masking: Floats) -> Floats:
         """The residual that carries these chips, of no set scale, for the whole scene."""
@@ -81,7 +80,7 @@ def load_networks(weights: Path | None) -> dict[str, Networks]:
     if own and own not in names:
         raise InputError(f"{weights} holds a model for {own!r}; give one trained for stamps")
     return {
-        medium: Networks(medium, load_model(name, weights if name == own else None), name != own)
+        medium: Networks(medium, load_model(name, weights if name == own else None))
         for name, medium in names.items()
     }
 

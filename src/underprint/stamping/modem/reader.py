@@ -5,15 +5,16 @@ One search serves every format, since all have the same pilot.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from underprint.arrays import Floats
 from underprint.stamping.geometry import sides
 from underprint.stamping.masks import LONGEST_SHAPE
-from underprint.stamping.modem.alignment import align, align_to_edges
+from underprint.stamping.modem.alignment import align_to_edges, alignments
 from underprint.stamping.modem.networks import Networks, View, format_1_networks
-from underprint.stamping.modem.sighting import EDGE_LOCK, FAINT, LOCKED, Sighting
+from underprint.stamping.modem.sighting import EDGE_LOCK, LOCKED, Sighting
 from underprint.stamping.modem.views import Look, all_looks, first_looks, looks_at
 from underprint.stamping.scene import Scene
 
@@ -25,6 +26,7 @@ MARGINS = (0, 14)  # chips around each closer look
 # so one that can be read does better than that.
 PROMISING = {"print": 8.3, "screen": 8.8}
 UPRIGHT = 1.0  # less for an upright guess
+SURELY_EVEN, RIVAL = 0.65, 0.8  # under this evenness, shifts with this share of the lock are tried
 WORTH_DECODING = 7.2  # a closer look's lock; chance gives about 6
 
 
@@ -56,12 +58,11 @@ class Search:
             if quad is not self._scene.outline and not self._affords(view, quad):
                 continue
             newest, older = self._networks[medium], format_1_networks(medium)
-            if medium == "print":  # the two formats use different colours
-                for networks in (newest, older):
-                    yield from self._in_view(view, view is whole, networks, [networks])
-            else:  # format 1's hears both pilots, in half the time and at more scales
-                listener = older if number and newest.is_shipped else newest
-                yield from self._in_view(view, view is whole, listener, [newest, older])
+            # Each is half deaf to the other's grey stamps, and quite deaf to its colour ones.
+            yield from self._in_view(
+                view, view is whole, newest, older if medium == "screen" else None
+            )
+            yield from self._in_view(view, view is whole, older, None)
 
     def _affords(self, view: View, quad: Floats) -> bool:
         is_framed = self._scene.is_page or any(quad is screen for screen in self._scene.screens)
@@ -72,50 +73,53 @@ class Search:
         return True
 
     def _in_view(
-        self, view: View, has_edges: bool, listener: Networks, readers: list[Networks]
+        self, view: View, has_edges: bool, networks: Networks, fallback: Networks | None
     ) -> Iterator[Sighting]:
-        field = listener.demodulate(self._scene, view)
+        field = networks.demodulate(self._scene, view)
         for _ in range(2):
             found = []
-            for sighting in self._in_field(view, field, has_edges, listener, readers[0]):
+            for sighting in self._in_field(view, field, has_edges, networks):
                 found.append(sighting)
                 yield sighting
-            if not found or (surest := max(found, key=lambda each: each.lock)).lock < FAINT:
+            if not found or not (surest := max(found, key=lambda each: each.lock)).is_certain:
                 return
-            yield from (surest.heard_by(other) for other in readers if other != surest.networks)
-            if not surest.is_certain:
-                return
+            if fallback:
+                yield surest.heard_by(fallback)
             # It may be shouting over another stamp.
             self._foreign.append(surest)
-            view, field, has_edges, listener = surest.view, surest.rest, False, surest.networks
+            view, field, has_edges = surest.view, surest.rest, False
 
     def _in_field(
-        self, view: View, field: Floats, has_edges: bool, listener: Networks, reader: Networks
+        self, view: View, field: Floats, has_edges: bool, networks: Networks
     ) -> Iterator[Sighting]:
         """Every lock on a pilot, each followed by closer looks while the lock holds."""
         snapped = None
         if has_edges:
-            edgewise = Sighting(self._scene, listener, view, field, align_to_edges(field))
-            if self._is_new(edgewise, EDGE_LOCK) and (snapped := edgewise.snap_to_edges(reader)):
+            edgewise = Sighting(self._scene, networks, view, field, align_to_edges(field))
+            if self._is_new(edgewise, EDGE_LOCK) and (snapped := edgewise.snap_to_edges()):
                 yield snapped
-        if (alignment := align(field)) is None:
+        guesses = alignments(field)
+        if (alignment := next(guesses, None)) is None:
             return
-        sighting = Sighting(self._scene, listener, view, field, alignment)
-        if not self._is_new(sighting, PROMISING[reader.medium] - UPRIGHT * alignment.is_upright):
+        sighting = Sighting(self._scene, networks, view, field, alignment)
+        if not self._is_new(sighting, PROMISING[networks.medium] - UPRIGHT * alignment.is_upright):
             return
         if sighting.lock > LOCKED and not snapped:
             yield sighting
-        if has_edges and not snapped and (snapped := sighting.snap_to_edges(reader)):
+        if sighting.lock > LOCKED and sighting.evenness < SURELY_EVEN:
+            rivals = (replace(sighting, alignment=guess) for guess in guesses)
+            yield from (rival for rival in rivals if rival.is_worth(RIVAL * sighting.lock))
+        if has_edges and not snapped and (snapped := sighting.snap_to_edges()):
             yield snapped
         for margin in MARGINS:
             if margin and sighting.spans_scene and sighting.is_certain:
                 return
-            sighting = sighting.look_closer(margin, reader)
+            sighting = sighting.look_closer(margin)
             if not sighting.is_worth(WORTH_DECODING):
                 return
             yield sighting
         if sighting.lock > LOCKED and not has_edges and not sighting.spans_scene:
-            yield sighting.look_closer(max(view.size), reader)
+            yield sighting.look_closer(max(view.size))
 
     def _is_new(self, sighting: Sighting, lock: float) -> bool:
         return sighting.is_worth(lock) and not any(map(sighting.repeats, self._foreign))

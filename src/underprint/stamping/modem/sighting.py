@@ -35,6 +35,7 @@ EDGE_LOCK = 6.1  # chance gives about 4.5
 FAINT = 7  # a lock under which a longer list is of no help
 CERTAIN, EVEN = 12.5, 0.6  # a lock and an evenness that no clean picture reaches together
 CLEARER = 1.3
+CLEAREST_CHIP = 0.55  # a signal-to-noise ratio that no long message is written to need
 UNEVEN = 0.42
 LOUDER = 2  # the most by which the data can be clearer than the pilot suggests
 
@@ -71,15 +72,19 @@ class Sighting:
 
     @property
     def band(self) -> Band:
-        corners = rectangle(*self.view.size)
-        pixels, chips = (
-            project(to, corners) for to in (self.view.to_scene, self.alignment.to_chips)
-        )
-        return Band(self.networks.medium, float((sides(pixels) / sides(chips)).mean()))
+        pixels = sides(project(self.view.to_scene, rectangle(*self.view.size))) / self.view.size
+        return Band(self.networks.medium, float(pixels.mean()) / self.scale)
 
     @property
     def most_snr(self) -> float:
-        return LOUDER * self.lock**2 / PILOT_SHARE if self.lock > LOCKED else 0
+        by_pilot = LOUDER * self.lock**2 / PILOT_SHARE if self.lock > LOCKED else 0
+        return min(by_pilot, CLEAREST_CHIP * self.field.size * self.scale**2)
+
+    @property
+    def scale(self) -> float:
+        """Chips to a sample of the view."""
+        chips = project(self.alignment.to_chips, rectangle(*self.view.size))
+        return float((sides(chips) / self.view.size).mean())
 
     @property
     def spans_scene(self) -> bool:
@@ -128,14 +133,14 @@ class Sighting:
         """The same view through another demodulator."""
         return replace(self, networks=networks, field=networks.demodulate(self.scene, self.view))
 
-    def look_closer(self, margin: int, networks: Networks) -> "Sighting":
+    def look_closer(self, margin: int) -> "Sighting":
         """Demodulate again, squarely on the stamp's grid and `margin` chips further out."""
         origin, size = self._bounds(margin, MOST_CHIPS)
         view = View(self.chips_to_scene @ shift(*origin), size)
-        field = networks.demodulate(self.scene, view)
-        return Sighting(self.scene, networks, view, field, refine(field, shift(*origin)))
+        field = self.networks.demodulate(self.scene, view)
+        return Sighting(self.scene, self.networks, view, field, refine(field, shift(*origin)))
 
-    def snap_to_edges(self, networks: Networks) -> "Sighting | None":
+    def snap_to_edges(self) -> "Sighting | None":
         """Demodulate again on the grid that the view's own corners imply, if it is the picture.
 
         Visible edges fix the grid more finely than a faint pilot does.
@@ -149,16 +154,16 @@ class Sighting:
         errors = abs(corners - exact).max(1)
         if not (np.median(errors) < SNAP and errors.max() < 2 * SNAP):
             return None
-        if networks == self.networks and errors.max() < EXACT and tuple(extent) == self.view.size:
+        if errors.max() < EXACT and tuple(extent) == self.view.size:
             on_grid = Alignment(between(rectangle(*self.view.size), exact), self.lock)
             if abs(on_grid.to_chips[:2, :2] - np.eye(2)).max() < 1e-3:
                 return replace(self, alignment=on_grid, snapped=True)
         blended = exact + PILOT_WEIGHT * np.clip(corners - exact, -1, 1)
         to_view = between(blended, rectangle(*self.view.size))
         view = View(self.view.to_scene @ to_view @ shift(*origin), (int(extent[0]), int(extent[1])))
-        field = networks.demodulate(self.scene, view)
+        field = self.networks.demodulate(self.scene, view)
         alignment = Alignment(shift(*origin), self.lock)
-        return Sighting(self.scene, networks, view, field, alignment, snapped=True)
+        return Sighting(self.scene, self.networks, view, field, alignment, snapped=True)
 
     def _bounds(self, margin: int = 0, most: int | None = None) -> tuple[Size, Size]:
         """The first chip and the even size of a box around the view, within the scene."""

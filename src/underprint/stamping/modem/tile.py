@@ -38,12 +38,17 @@ def thumbnail_chips(short_side: float, long_side: float) -> float:
 
 
 @cache
-def pilot(samples: int = 1) -> Floats:
-    """The unit-power pilot and its slopes along x and y, at `samples` a chip: (side, side, 3)."""
+def pilot(samples: int = 1, emphasis: tuple[float, ...] = (1,)) -> Floats:
+    """The unit-power pilot and its slopes along x and y, at `samples` a chip: (side, side, 3).
+
+    `emphasis` weighs the waves, from the coarsest to the finest.
+    """
+    radii = np.hypot(*PILOT_WAVES.T)
+    weights = np.interp(radii, np.linspace(radii.min(), radii.max(), len(emphasis)), emphasis)
     axis = (np.arange(TILE * samples) + 0.5) / samples
     omega = 2j * np.pi / TILE * PILOT_WAVES
     along_x, along_y = (np.exp(axis[:, None] * omega[:, i]) for i in range(2))
-    planes = [(along_y * PILOT_PHASORS * gain) @ along_x.T for gain in (1, *omega.T)]
+    planes = [(along_y * PILOT_PHASORS * weights * gain) @ along_x.T for gain in (1, *omega.T)]
     return (np.dstack(planes).real * np.sqrt(2 / len(PILOT_WAVES))).astype(np.float32)
 
 
@@ -57,10 +62,12 @@ def is_short(message: bytes) -> bool:
     return len(message) <= STEP
 
 
-def modulate(message: bytes, key: bytes, share: float = PILOT_SHARE) -> Floats:
+def modulate(
+    message: bytes, key: bytes, share: float = PILOT_SHARE, emphasis: tuple[float, ...] = (1,)
+) -> Floats:
     """The unit-power tile for a message, with this share of it in the pilot."""
     data = data_chips(SEAL.encode(message, key), key)
-    return np.sqrt(1 - share) * data + np.sqrt(share) * pilot()[..., 0]
+    return np.sqrt(1 - share) * data + np.sqrt(share) * pilot(1, emphasis)[..., 0]
 
 
 def repeat(tile: np.ndarray, size: Size, origin: Size = (0, 0)) -> np.ndarray:
