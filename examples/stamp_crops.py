@@ -8,7 +8,7 @@ Each pair is the original and the stamped picture, pixel for pixel, in the order
 import sys
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 from skimage import data
 
 import underprint as up
@@ -17,13 +17,22 @@ MESSAGE = "© 2027 example.org/photo/000123"
 SIDE, GAP = 240, 8
 
 
+def logo():
+    image = Image.new("RGB", (600, 600), "#f4f1ea")
+    draw = ImageDraw.Draw(image)
+    draw.ellipse((160, 60, 440, 340), "#d8232a")
+    draw.regular_polygon((300, 210, 100), 3, fill="#ffc72c")
+    draw.text((300, 420), "EXAMPLE", "#0b2265", anchor="mm", font_size=100)
+    return np.asarray(image)
+
+
 def main(out):
     on_white = np.pad(data.chelsea(), [(90, 90), (60, 60), (0, 0)], constant_values=255)
     crops = {
         "sky": (data.rocket(), 90, 10),
         "skin": (data.astronaut(), 105, 20),
         "backdrop": (on_white, 0, 20),
-        "logo": (data.logo()[..., :3], 200, 30),
+        "logo": (logo(), 130, 190),
     }
     sheet = Image.new("RGB", (4 * (SIDE + GAP) - GAP, 2 * SIDE + GAP), "grey")
     rows = np.random.default_rng(3).permutation([0, 0, 1, 1])

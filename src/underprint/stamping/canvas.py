@@ -13,6 +13,7 @@ from underprint.stamping.residual import shrink
 from underprint.stamping.scene import Scene, appearance
 
 MOST_PIXELS = 2_000_000  # a screenful
+GRAPHIC = 0.4  # the share of flat colour that few photos reach
 PIXELS_PER_CM = 80  # what the eye resolves of a print in the hand
 
 
@@ -38,10 +39,10 @@ class Canvas:
 
     @cached_property
     def is_graphic(self) -> bool:
-        """Whether most of the open part is flat colour, with no grain to hide a mark in."""
+        """Whether much of the open part is flat colour, with no grain to hide a mark in."""
         grey = cv2.cvtColor(self.scene.rgb, cv2.COLOR_RGB2GRAY)
         is_flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) == 0
-        return cv2.mean(is_flat.view(np.uint8), self.mask)[0] > 0.5
+        return cv2.mean(is_flat.view(np.uint8), self.mask)[0] > GRAPHIC
 
     def visibility(self, residual: Floats) -> float:
         """How much a residual of this size shows, in the part that the mask leaves open."""

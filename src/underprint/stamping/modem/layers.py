@@ -123,9 +123,9 @@ def _for_screen(size: int, short: int, long: int) -> list[Layer]:
     levels = (0.5 * usual, usual, greatest)
     if (finer := min(shown / FINEST, 3 * tile.FINE)) < 2 * chips:
         side = min(short / 2, max(THUMBNAIL * short / long, 2 * chips))
-        edits = partial(trials.reposted, side=side), trials.roughened
-        tests = *(Trial(edit, snr) for edit in edits), Trial(np.asarray, 0.95 * snr, "halves")
-        return [Layer("screen", chips, shown, levels, tests)]
+        repost = Trial(partial(trials.reposted, side=side), 0.9 * snr)
+        tests = repost, Trial(trials.roughened, snr), Trial(np.asarray, 0.95 * snr, "halves")
+        return [Layer("screen", chips, shown, levels, tests, boldness=1.25)]
 
     # A thumbnail shows the whole picture, whose edges give the grid, so it needs less margin.
     chips = tile.thumbnail_chips(short, long)

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from underprint.arrays import Floats
-from underprint.stamping.geometry import sides
+from underprint.stamping.geometry import shift, sides
 from underprint.stamping.masks import LONGEST_SHAPE
 from underprint.stamping.modem.alignment import align_to_edges, alignments
 from underprint.stamping.modem.networks import Networks, View, format_1_networks
@@ -21,10 +21,12 @@ from underprint.stamping.scene import Scene
 WINDOW, FIRST_WINDOW = 27_000, 100_000  # samples: a look sees only the middle of a larger view
 # Over all looks at parts of the scene. A page or a room, being mostly not the picture, gets more.
 MOST_SAMPLES, MOST_ON_A_PAGE = 60_000, 220_000
-MARGINS = (0, 14)  # chips around each closer look
+MARGIN = 14  # chips around a closer look
+CENTRINGS, WORTH_CENTRING = 2, 8.5  # a count, and a lock
+CLEAR = 35  # a lock so strong that only the key can be wrong
 # Nine clean views in ten stay under a lock of 8.3. A grey layer's pilot is louder than its data,
 # so one that can be read does better than that.
-PROMISING = {"print": 8.3, "screen": 8.8}
+PROMISING = {"print": 8.3, "screen": 8.6}
 UPRIGHT = 1.0  # less for an upright guess
 SURELY_EVEN, RIVAL = 0.65, 0.8  # under this evenness, shifts with this share of the lock are tried
 WORTH_DECODING = 7.2  # a closer look's lock; chance gives about 6
@@ -50,7 +52,7 @@ class Search:
         self._foreign: list[Sighting] = []  # clear stamps that this key does not open
 
     def through(self, looks: Iterable[Look]) -> Iterator[Sighting]:
-        for number, (medium, quad, chips) in enumerate(looks):
+        for number, (medium, quad, chips, is_offset) in enumerate(looks):
             if sides(quad).min() < max(0.6 * chips, sides(quad).max() / (2 * LONGEST_SHAPE)):
                 continue
             whole = View.over(quad, chips)
@@ -58,6 +60,10 @@ class Search:
             if quad is not self._scene.outline and not self._affords(view, quad):
                 continue
             newest, older = self._networks[medium], format_1_networks(medium)
+            if is_offset:
+                view = View(view.to_scene @ shift(0.5, 0.5), view.size)
+                yield from self._in_view(view, False, newest, None)
+                continue
             # Each is half deaf to the other's grey stamps, and quite deaf to its colour ones.
             yield from self._in_view(
                 view, view is whole, newest, older if medium == "screen" else None
@@ -111,15 +117,23 @@ class Search:
             yield from (rival for rival in rivals if rival.is_worth(RIVAL * sighting.lock))
         if has_edges and not snapped and (snapped := sighting.snap_to_edges()):
             yield snapped
-        for margin in MARGINS:
-            if margin and sighting.spans_scene and sighting.is_certain:
-                return
-            sighting = sighting.look_closer(margin)
-            if not sighting.is_worth(WORTH_DECODING):
-                return
-            yield sighting
-        if sighting.lock > LOCKED and not has_edges and not sighting.spans_scene:
-            yield sighting.look_closer(max(view.size))
+        if (sighting := sighting.look_closer(0)).is_worth(WORTH_DECODING):
+            yield from self._closer(sighting, is_window=not has_edges)
+
+    def _closer(self, sighting: Sighting, is_window: bool) -> Iterator[Sighting]:
+        """This closer look, then wider ones, then better centred ones."""
+        yield sighting
+        for margin in (MARGIN, max(sighting.view.size)) if is_window else (MARGIN,):
+            if sighting.spans_scene and sighting.lock > LOCKED:
+                break
+            if not (wider := sighting.look_closer(margin)).is_worth(WORTH_DECODING):
+                break
+            yield (sighting := wider)
+            if sighting.lock < LOCKED:
+                break
+        for _ in range(CENTRINGS if sighting.networks is self._networks["screen"] else 0):
+            if WORTH_CENTRING < sighting.lock < CLEAR:
+                yield (sighting := sighting.centred())
 
     def _is_new(self, sighting: Sighting, lock: float) -> bool:
         return sighting.is_worth(lock) and not any(map(sighting.repeats, self._foreign))

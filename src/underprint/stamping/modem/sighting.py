@@ -20,6 +20,7 @@ from underprint.stamping.geometry import (
 )
 from underprint.stamping.method import Band
 from underprint.stamping.modem.alignment import OVERSAMPLING, Alignment, evenness, refine
+from underprint.stamping.modem.centring import centring
 from underprint.stamping.modem.evidence import pool_evidence
 from underprint.stamping.modem.extent import find_corners
 from underprint.stamping.modem.networks import Networks, View
@@ -139,6 +140,21 @@ class Sighting:
         view = View(self.chips_to_scene @ shift(*origin), size)
         field = self.networks.demodulate(self.scene, view)
         return Sighting(self.scene, self.networks, view, field, refine(field, shift(*origin)))
+
+    def centred(self) -> "Sighting":
+        """After a closer look: demodulate again, with the samples moved on to the chips."""
+
+        def moved(nudge: Floats) -> View:
+            return View(self.view.to_scene @ nudge, self.view.size)
+
+        middle = np.divide([self.view.size], 2)
+        x, y = np.rint(project(self.alignment.to_chips, middle) - middle)[0].astype(int).tolist()
+        nudge = centring(
+            lambda step: self.networks.demodulate(self.scene, moved(step)), (x, y), self.view.size
+        )
+        field = self.networks.demodulate(self.scene, moved(nudge))
+        alignment = Alignment(shift(x, y), refine(field, shift(x, y)).lock)
+        return Sighting(self.scene, self.networks, moved(nudge), field, alignment)
 
     def snap_to_edges(self) -> "Sighting | None":
         """Demodulate again on the grid that the view's own corners imply, if it is the picture.

@@ -14,7 +14,7 @@ COARSE, FINE = 50, 128  # chips along a picture's short side: for a small print,
 # Chips along the long side, so that a thumbnail has two pixels for each, or three if a finer layer
 # is there to serve crops.
 LONGEST, LONGEST_OF_TWO = 200, 132
-PIXELS_PER_CHIP = 4.4
+PIXELS_PER_CHIP = 4
 PILOT_SHARE = 0.12  # of the power
 SEAL = Seal(length=TILE**2, capacity=128)
 

@@ -18,6 +18,8 @@ class Look(NamedTuple):
     medium: str
     quad: Floats
     chips: float
+    is_offset: bool = False
+    """By half a sample. A crop's chips may all lie between the samples, and be far fainter there."""
 
 
 def first_looks(scene: Scene) -> Iterator[Look]:
@@ -27,6 +29,8 @@ def first_looks(scene: Scene) -> Iterator[Look]:
     yield from (first, _print(whole), *others)
     if min(look.chips for look in (first, *others)) > 0.72 * _screen(whole).chips:
         yield _screen(whole, 0.62)
+    if sides(whole).min() < LARGE:
+        yield first._replace(is_offset=True)
     yield _print(whole, 1.6)
     yield from _finer(whole, 1.65)  # turned on a larger canvas, framed, or a long message
 
