@@ -35,7 +35,7 @@ class Drawing:
         self.layer, self._stamp, self._networks = layer, stamp, networks
         self._view = View.over(canvas.scene.outline, layer.chips)
         self._codeword = tile.SEAL.encode(stamp.message, stamp.key)
-        share = PILOT_SHARES[layer.medium][tile.is_short(stamp.message)]
+        share = layer.louder_pilot * PILOT_SHARES[layer.medium][tile.is_short(stamp.message)]
         sent = tile.modulate(stamp.message, stamp.key, share, EMPHASES[layer.medium])
         chips = tile.repeat(sent, self._view.size)
         masking = canvas.masking**layer.boldness

@@ -61,6 +61,8 @@ class Layer:
     """The short side in pixels at which it goes into them."""
     boldness: float = 1
     """The power of the masking that shapes it. Blotches need more shelter than grain does."""
+    louder_pilot: float = 1
+    """A factor on the pilot's share, for a layer that must be found at any angle by itself."""
 
     def at_most(self, ceiling: float) -> "Layer":
         least, usual, greatest = (min(level, ceiling) for level in self.levels)
@@ -125,7 +127,7 @@ def _for_screen(size: int, short: int, long: int) -> list[Layer]:
         side = min(short / 2, max(THUMBNAIL * short / long, 2 * chips))
         repost = Trial(partial(trials.reposted, side=side), 0.9 * snr)
         tests = repost, Trial(trials.roughened, snr), Trial(np.asarray, 0.95 * snr, "halves")
-        return [Layer("screen", chips, shown, levels, tests, boldness=1.25)]
+        return [Layer("screen", chips, shown, levels, tests, boldness=1.25, louder_pilot=1.35)]
 
     # A thumbnail shows the whole picture, whose edges give the grid, so it needs less margin.
     chips = tile.thumbnail_chips(short, long)

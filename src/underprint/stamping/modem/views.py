@@ -19,7 +19,7 @@ class Look(NamedTuple):
     quad: Floats
     chips: float
     is_offset: bool = False
-    """By half a sample. A crop's chips may all lie between the samples, and be far fainter there."""
+    """By half a sample. A crop's chips may all lie between the samples, and be far fainter."""
 
 
 def first_looks(scene: Scene) -> Iterator[Look]:
