@@ -14,7 +14,7 @@ from underprint.stamping.quads import Survey
 from underprint.stamping.quads.geometry import overlap
 from underprint.stamping.quads.screens import find_screens
 
-MOST_QUADS, MOST_SCREENS = 16, 3
+MOST_QUADS, MOST_SCREENS = 7, 3
 _EDGE = cv2.BORDER_REPLICATE
 _HALVING = np.array([-3, -9, 29, 111, 111, 29, -9, -3]) / 256  # Catmull–Rom
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from underprint.arrays import Floats
 from underprint.coding.stamp_seal import Seal, stamp_key
+from underprint.stamping.blas import one_blas_thread
 from underprint.stamping.method import Reading, Sighting, StampMethod
 from underprint.stamping.scene import Scene
 
@@ -30,6 +31,7 @@ class Attempt:
     certain: tuple[Sighting, ...] = ()
     """After a miss, those that show a stamp beyond doubt."""
 
+    @one_blas_thread()
     def reading(self, method: StampMethod, key: bytes, frame: int = 0) -> Reading | None:
         if self.message is None or self.sighting is None:
             return None
@@ -37,6 +39,7 @@ class Attempt:
         return Reading.at(corners, self.message, method.name, frame)
 
 
+@one_blas_thread()
 def decode(
     seal: Seal, sightings: Iterable[Sighting], key: bytes, earlier: Floats | None = None
 ) -> Attempt:

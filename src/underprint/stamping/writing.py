@@ -6,6 +6,7 @@ from underprint.errors import InputError
 from underprint.pictures import Guard, Picture, visible_psnr
 from underprint.pictures.samples import equal
 from underprint.stamping import visibility
+from underprint.stamping.blas import one_blas_thread
 from underprint.stamping.earlier import Earlier
 from underprint.stamping.masks import open_share, subject_areas
 from underprint.stamping.method import (
@@ -20,6 +21,7 @@ from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.search import search
 
 
+@one_blas_thread()
 def write_stamp(
     method: StampMethod, original: Picture, stamp: Stamp, earlier: Earlier | None
 ) -> Picture:

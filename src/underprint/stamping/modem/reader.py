@@ -20,7 +20,8 @@ from underprint.stamping.scene import Scene
 
 WINDOW, FIRST_WINDOW = 27_000, 100_000  # samples: a look sees only the middle of a larger view
 # Over all looks at parts of the scene. A page or a room, being mostly not the picture, gets more.
-MOST_SAMPLES, MOST_ON_A_PAGE = 60_000, 220_000
+MOST_SAMPLES, MOST_IF_FRAMED = 45_000, 230_000
+OVERHEAD = 2_000  # what any look costs, in samples
 MARGIN = 14  # chips around a closer look
 CENTRINGS, WORTH_CENTRING = 2, 8.5  # a count, and a lock
 CLEAR = 35  # a lock so strong that only the key can be wrong
@@ -48,7 +49,7 @@ class Search:
 
     def __init__(self, scene: Scene, networks: Mapping[str, Networks]) -> None:
         self._scene, self._networks = scene, networks
-        self._spent = 0
+        self._spent = [0, 0]  # on the quadrilaterals, and on the screens
         self._foreign: list[Sighting] = []  # clear stamps that this key does not open
 
     def through(self, looks: Iterable[Look]) -> Iterator[Sighting]:
@@ -71,11 +72,13 @@ class Search:
             yield from self._in_view(view, view is whole, older, None)
 
     def _affords(self, view: View, quad: Floats) -> bool:
-        is_framed = self._scene.is_page or any(quad is screen for screen in self._scene.screens)
-        spent = self._spent + math.prod(view.size)
-        if spent > (MOST_ON_A_PAGE if is_framed else MOST_SAMPLES):
+        is_screen = not any(quad is each for each in self._scene.quads) and any(
+            quad is screen for screen in self._scene.screens
+        )
+        spent = self._spent[is_screen] + math.prod(view.size) + OVERHEAD
+        if spent > (MOST_IF_FRAMED if is_screen or self._scene.is_page else MOST_SAMPLES):
             return False
-        self._spent = spent
+        self._spent[is_screen] = spent
         return True
 
     def _in_view(

@@ -97,7 +97,7 @@ class Survey:
         if not self.is_page:
             clear = [p for p in self._proposals(_FEW_TRIES) if p.score > _CLEAR]
             return [self._corners(best) for best in islice(in_order(clear), min(limit, _FEW))]
-        found = self._proposals(max(2 * limit, self._tries))
+        found = self._proposals(max(2 * limit, 3 * _FEW_TRIES, self._tries))
         leaders = islice(in_order(found), 5)
         guesses = [guess for leader in leaders for guess in completions(leader)]
         likely = [proposal for proposal in found + guesses if proposal.score > _WORTH_REFINING]
