@@ -84,9 +84,9 @@ def test_the_conditions_for_a_large_photo_have_their_stated_sizes():
 def test_a_portrait_is_stamped_once_for_its_size_and_judged_at_that_size(run, monkeypatch):
     orders, write = [], stamps.write_stamp
 
-    def recorded(method, picture, stamp):
+    def recorded(method, picture, stamp, earlier):
         orders.append((picture.colour.shape[:2], stamp.print_size))
-        return write(method, picture, stamp)
+        return write(method, picture, stamp, earlier)
 
     monkeypatch.setattr(stamps, "write_stamp", recorded)
     rows = run("print", "--only", "*-portrait-*", "--figures", "ssimulacra2")

@@ -67,6 +67,7 @@ def test_a_file_called_subject_needs_its_folder(command, tmp_path, cat):
 
 @pytest.mark.parametrize(("kind", "nearest"), [("u1", 255), ("u2", 65535), ("u2", 6000)])
 def test_a_depth_map_grades_the_stamp(tmp_path, cat, kind, nearest):
+    cat = np.tile(cat[:, 150:300], (1, 3, 1))  # so that each third hides as much as the others
     depth = np.tile(np.linspace(0, nearest, 150), (100, 1)).astype(kind)
     Image.fromarray(depth).save(tmp_path / "depth.png")
     stamped = up.stamp(cat, "deep", mask=tmp_path / "depth.png").pixels
