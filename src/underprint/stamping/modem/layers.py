@@ -132,11 +132,11 @@ def _for_screen(size: int, short: int, long: int) -> list[Layer]:
     # A thumbnail shows the whole picture, whose edges give the grid, so it needs less margin.
     chips = tile.thumbnail_chips(short, long)
     side = max(THUMBNAIL * short / long, 2 * chips)
-    tests = Trial(partial(trials.reposted, side=side), 0.72 * snr), Trial(trials.roughened, snr)
+    shrunk = Trial(partial(trials.reposted, side=side), 0.72 * snr), Trial(trials.roughened, snr)
     faint = (0.5 * usual, 0.65 * usual, 0.75 * greatest)
     return [
         Layer("screen", finer, shown, faint, (Trial(np.asarray, 0.56 * snr, "spots"),), shown, 1.8),
-        Layer("screen", chips, shown, levels, tests, boldness=1.4),
+        Layer("screen", chips, shown, levels, shrunk, boldness=1.4),
     ]
 
 
