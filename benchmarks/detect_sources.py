@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 import underprint as up
-from underprint.detection import THRESHOLDS, histories, simulations
+from underprint.detection import histories, simulations
+from underprint.detection.statistics import THRESHOLDS
 from underprint.pictures import load
 from underprint.pictures.folders import files_under
 

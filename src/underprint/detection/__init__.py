@@ -1,5 +1,6 @@
 """Steganalysis: asking whether a picture carries something."""
 
-from underprint.detection.verdict import THRESHOLDS, Verdict, examine
+from underprint.detection.findings import Finding
+from underprint.detection.verdict import Verdict, examine
 
-__all__ = ["THRESHOLDS", "Verdict", "examine"]
+__all__ = ["Finding", "Verdict", "examine"]
