@@ -16,7 +16,7 @@ LAYERS = [
     {"pictures", "coding", "models"},
     {"channels"},
     {"hiding", "stamping", "styling", "detection", "evaluation", "training"},
-    {"api"},
+    {"api", "ledger", "verifying"},
     {"__init__"},
     {"cli", "web", "__main__"},
 ]

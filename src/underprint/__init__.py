@@ -15,14 +15,17 @@ if TYPE_CHECKING:
     from underprint.api.styling import stylize
     from underprint.detection import Verdict
     from underprint.hiding import Secret
+    from underprint.ledger import Ledger, Record
     from underprint.pictures import Picture
     from underprint.stamping import Reading
     from underprint.stamping.pdf.report import StampedPdf
 
 # Each is imported on first use, so that `import underprint` costs next to nothing.
 _HOMES = {
+    "Ledger": "ledger",
     "Picture": "pictures",
     "Reading": "stamping",
+    "Record": "ledger",
     "Scanner": "api.stamping",
     "Secret": "hiding",
     "StampedPdf": "stamping.pdf.report",
@@ -41,9 +44,11 @@ _HOMES = {
 
 __all__ = [
     "InputError",
+    "Ledger",
     "NothingFound",
     "Picture",
     "Reading",
+    "Record",
     "Scanner",
     "Secret",
     "StampedPdf",

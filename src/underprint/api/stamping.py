@@ -1,32 +1,26 @@
 """stamp and read."""
 
-import math
-import os
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from underprint.api.arguments import as_bytes, check_credential
+from underprint.api.arguments import check_credential
+from underprint.api.master import Folder, Master, StampOptions
 from underprint.coding.stamp_seal import stamp_key
 from underprint.errors import InputError, NothingFound, Remedy
-from underprint.pictures import Picture, PictureLike, check_policy, load, retouched
-from underprint.stamping import MEDIA, Reading, Stamp, stamp_method
+from underprint.pictures import Picture, PictureLike, load
+from underprint.stamping import Reading, Stamp
 from underprint.stamping.collecting import gather
-from underprint.stamping.earlier import find_earlier
 from underprint.stamping.masks import subject_areas, usable_area
-from underprint.stamping.method import STRENGTHS
 from underprint.stamping.pdf import as_pdf
-from underprint.stamping.registry import Readers, choose_method
+from underprint.stamping.registry import Readers
 from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.stream import Stream
-from underprint.stamping.writing import settle_print_size, write_on_subject, write_stamp
-from underprint.threads import Pool
+from underprint.stamping.writing import settle_print_size
 
 if TYPE_CHECKING:
     from underprint.stamping.pdf.reader import PdfReader
-
-Folder = str | os.PathLike[str]
 
 
 def stamp(
@@ -56,36 +50,19 @@ def stamp(
     `destroy_secret` is set. The result, and any file saved from it, has been read back; its
     `report` says how visible the stamp is.
     """
-    folder = _folder(weights)
-    stamper = stamp_method(choose_method(method, folder), folder)
-    check_credential(key, "key")
-    medium = _checked_medium(medium, strength, print_size)
-    check_policy(metadata)
-    text = as_bytes(message, "the message")
-    if not 0 < len(text) <= stamper.seal.capacity:
-        raise InputError(
-            f"the message is {len(text)} bytes, and this stamp holds 1 to "
-            f"{stamper.seal.capacity}; stamp a short identifier or link",
-            about="message",
-        )
-    original = load(picture)
-    is_subject = _is_subject(mask)
-    area = usable_area(original, None if mask is None or is_subject else load(mask))
-    facts = mask is not None, original.is_grey
-    order = Stamp(text, stamp_key(key), medium, area, strength, print_size or 0, *facts)
-    if not is_subject:
-        settle_print_size(stamper, order)  # a quick refusal, before the searches
-    write = write_on_subject if is_subject else write_stamp
-    # Few pictures have a stamp or a secret, so the writing need not wait for those searches.
-    with Pool(2) as pool:
-        written = pool.submit(write, stamper, original, order, None)
-        if not destroy_secret:
-            looked = pool.submit(_check_no_secret, original)
-        earlier = find_earlier(Scene(appearance(original)), order.key, Readers(None, folder))
-        stamped = write(stamper, original, order, earlier) if earlier else written.result()
-    if not destroy_secret:
-        looked.result()
-    return retouched(original, stamped, metadata)
+    options = StampOptions(
+        medium=medium,
+        key=key,
+        mask=mask,
+        strength=strength,
+        method=method,
+        print_size=print_size,
+        weights=weights,
+        metadata=metadata,
+        destroy_secret=destroy_secret,
+    )
+    text = options.checked_message(message)
+    return Master(picture, options).stamp(text)
 
 
 def stamp_capacity(
@@ -101,10 +78,11 @@ def stamp_capacity(
 
     A print is taken to be as small as a 32-byte stamp allows, unless `print_size` says otherwise.
     """
-    folder = _folder(weights)
-    stamper = stamp_method(choose_method(method, folder), folder)
-    medium, original = _checked_medium(medium, 1, print_size), load(picture)
-    if _is_subject(mask):
+    options = StampOptions(
+        medium=medium, print_size=print_size, mask=mask, method=method, weights=weights
+    )
+    stamper, medium, original = options.stamper(), options.settled_medium(), load(picture)
+    if options.on_subject:
         *_, area = subject_areas(original)  # `stamp` goes on to the widest if it must
     else:
         area = usable_area(original, None if mask is None else load(mask))
@@ -213,46 +191,6 @@ def _pdf_reader(key: str | None, method: str | None, weights: Folder | None) -> 
     return PdfReader(*_readers(key, method, weights))
 
 
-def _check_no_secret(picture: Picture) -> None:
-    from underprint.hiding.presence import check_no_secret  # which `read` need not wait for
-
-    check_no_secret(picture, remedy=Remedy.DESTROY_SECRET)
-
-
-def _is_subject(mask: PictureLike | None) -> bool:
-    return isinstance(mask, str) and mask == "subject"
-
-
 def _readers(key: str | None, method: str | None, weights: Folder | None) -> tuple[Readers, bytes]:
     check_credential(key, "key")
-    return Readers(method, _folder(weights)), stamp_key(key)
-
-
-def _folder(weights: Folder | None) -> Path | None:
-    return None if weights is None else Path(weights)
-
-
-def _checked_medium(medium: str | None, strength: float, print_size: float | None) -> str:
-    if medium is None:
-        medium = "screen" if print_size is None else "print"
-    if medium not in MEDIA:
-        raise InputError(
-            f"no medium is called {medium!r}; use {' or '.join(MEDIA)}", about="medium"
-        )
-    if not isinstance(strength, int | float) or not STRENGTHS[0] <= strength <= STRENGTHS[1]:
-        raise InputError(
-            "the strength is {!r}; use {} to {}".format(strength, *STRENGTHS), about="strength"
-        )
-    if print_size is None:
-        return medium
-    if medium != "print":
-        raise InputError(
-            "a print size is given for a screen stamp; stamp for print, or drop it",
-            about="print_size",
-        )
-    if not isinstance(print_size, int | float) or not 0 < print_size < math.inf:
-        raise InputError(
-            f"the print size is {print_size!r}; give its short side in centimetres",
-            about="print_size",
-        )
-    return medium
+    return Readers(method, None if weights is None else Path(weights)), stamp_key(key)

@@ -1,0 +1,154 @@
+"""A stamp's options, and a picture made ready for any number of messages."""
+
+import math
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from underprint.api.arguments import as_bytes, check_credential
+from underprint.coding.stamp_seal import stamp_key
+from underprint.errors import InputError, Remedy
+from underprint.pictures import Picture, PictureLike, check_policy, load, retouched
+from underprint.stamping import MEDIA, Stamp, StampMethod, stamp_method
+from underprint.stamping.earlier import Earlier, find_earlier
+from underprint.stamping.masks import usable_area
+from underprint.stamping.method import STRENGTHS
+from underprint.stamping.registry import Readers, choose_method
+from underprint.stamping.scene import Scene, appearance
+from underprint.stamping.writing import settle_print_size, write_on_subject, write_stamp
+from underprint.threads import Pool
+
+Folder = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class StampOptions:
+    """Those of `stamp`. A fault in one is refused here, before any picture is opened."""
+
+    medium: str | None = None
+    key: str | None = None
+    mask: PictureLike | None = None
+    strength: float = 1.0
+    method: str | None = None
+    print_size: float | None = None
+    weights: Folder | None = None
+    metadata: str = "keep"
+    destroy_secret: bool = False
+
+    def __post_init__(self) -> None:
+        self.stamper()
+        check_credential(self.key, "key")
+        self.settled_medium()
+        check_policy(self.metadata)
+
+    @property
+    def folder(self) -> Path | None:
+        return None if self.weights is None else Path(self.weights)
+
+    @property
+    def on_subject(self) -> bool:
+        return isinstance(self.mask, str) and self.mask == "subject"
+
+    def stamper(self) -> StampMethod:
+        return stamp_method(choose_method(self.method, self.folder), self.folder)
+
+    def checked_message(self, message: str | bytes) -> bytes:
+        text, capacity = as_bytes(message, "the message"), self.stamper().seal.capacity
+        if not 0 < len(text) <= capacity:
+            raise InputError(
+                f"the message is {len(text)} bytes, and this stamp holds 1 to "
+                f"{capacity}; stamp a short identifier or link",
+                about="message",
+            )
+        return text
+
+    def settled_medium(self) -> str:
+        medium, strength, print_size = self.medium, self.strength, self.print_size
+        if medium is None:
+            medium = "screen" if print_size is None else "print"
+        if medium not in MEDIA:
+            raise InputError(
+                f"no medium is called {medium!r}; use {' or '.join(MEDIA)}", about="medium"
+            )
+        if not isinstance(strength, int | float) or not STRENGTHS[0] <= strength <= STRENGTHS[1]:
+            raise InputError(
+                "the strength is {!r}; use {} to {}".format(strength, *STRENGTHS), about="strength"
+            )
+        if print_size is None:
+            return medium
+        if medium != "print":
+            raise InputError(
+                "a print size is given for a screen stamp; stamp for print, or drop it",
+                about="print_size",
+            )
+        if not isinstance(print_size, int | float) or not 0 < print_size < math.inf:
+            raise InputError(
+                f"the print size is {print_size!r}; give its short side in centimetres",
+                about="print_size",
+            )
+        return medium
+
+
+@dataclass
+class Clearance:
+    """What the searches of a picture found, once they have allowed it to be stamped."""
+
+    is_given: bool = False
+    earlier: Earlier | None = None
+
+
+class Master:
+    """An unstamped picture. The work that does not depend on the message is done only once."""
+
+    def __init__(
+        self, picture: PictureLike, options: StampOptions, clearance: Clearance | None = None
+    ) -> None:
+        self.original, self._options = load(picture), options
+        self._stamper, self._clearance = options.stamper(), clearance or Clearance()
+        mask = None if options.mask is None or options.on_subject else load(options.mask)
+        self._order = Stamp(
+            b"",
+            stamp_key(options.key),
+            options.settled_medium(),
+            usable_area(self.original, mask),
+            options.strength,
+            options.print_size or 0,
+            is_masked=options.mask is not None,
+            is_grey=self.original.is_grey,
+        )
+
+    def stamp(self, message: bytes) -> Picture:
+        """Read back, as any file saved from it will be."""
+        order, options = replace(self._order, message=message), self._options
+        if not options.on_subject:
+            settle_print_size(self._stamper, order)  # a quick refusal, before the searches
+        if self._clearance.is_given:
+            stamped = self._write(order, self._clearance.earlier)
+        else:
+            stamped = self._search_and_write(order)
+        return retouched(self.original, stamped, options.metadata)
+
+    def _write(self, order: Stamp, earlier: Earlier | None) -> Picture:
+        write = write_on_subject if self._options.on_subject else write_stamp
+        return write(self._stamper, self.original, order, earlier)
+
+    def _search_and_write(self, order: Stamp) -> Picture:
+        options, original = self._options, self.original
+        # Few pictures have a stamp or a secret, so the writing need not wait for those searches.
+        with Pool(2) as pool:
+            written = pool.submit(self._write, order, None)
+            if not options.destroy_secret:
+                looked = pool.submit(_check_no_secret, original)
+            readers = Readers(None, options.folder)
+            earlier = find_earlier(Scene(appearance(original)), order.key, readers)
+            stamped = self._write(order, earlier) if earlier else written.result()
+        if not options.destroy_secret:
+            looked.result()
+        self._clearance.earlier, self._clearance.is_given = earlier, True
+        return stamped
+
+
+def _check_no_secret(picture: Picture) -> None:
+    from underprint.hiding.presence import check_no_secret  # which `read` need not wait for
+
+    check_no_secret(picture, remedy=Remedy.DESTROY_SECRET)
