@@ -53,6 +53,14 @@ def no_ambient_secrets(monkeypatch):
     monkeypatch.delenv("UNDERPRINT_KEY", raising=False)
 
 
+@pytest.fixture
+def searches(monkeypatch):
+    """Counts the searches for an earlier stamp, and spares their time: most of a small stamp's."""
+    calls = []
+    monkeypatch.setattr("underprint.api.master.find_earlier", lambda *_: calls.append(1))
+    return calls
+
+
 class Run(NamedTuple):
     status: int
     out: str

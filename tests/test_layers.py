@@ -15,7 +15,7 @@ LAYERS = [
     {"files", "forks", "native", "threads"},
     {"pictures", "coding", "models"},
     {"channels"},
-    {"hiding", "stamping", "styling", "detection", "evaluation", "training"},
+    {"hiding", "stamping", "provenance", "styling", "detection", "evaluation", "training"},
     {"api", "ledger", "verifying"},
     {"__init__"},
     {"cli", "web", "__main__"},

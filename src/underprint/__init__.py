@@ -17,11 +17,13 @@ if TYPE_CHECKING:
     from underprint.hiding import Secret
     from underprint.ledger import Ledger, Record
     from underprint.pictures import Picture
+    from underprint.provenance import Credentials
     from underprint.stamping import Reading
     from underprint.stamping.pdf.report import StampedPdf
 
 # Each is imported on first use, so that `import underprint` costs next to nothing.
 _HOMES = {
+    "Credentials": "provenance",
     "Ledger": "ledger",
     "Picture": "pictures",
     "Reading": "stamping",
@@ -43,6 +45,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Credentials",
     "InputError",
     "Ledger",
     "NothingFound",

@@ -237,11 +237,11 @@ def test_a_mask_is_no_picture_though_the_page_lists_it(photo):
 def test_a_print_stamp_is_made_for_the_smallest_place_that_holds_its_message(photo, monkeypatch):
     sizes = []
 
-    def stamp(*arguments, print_size, **options):
-        sizes.append(print_size)
-        return up.stamp(*arguments, print_size=print_size, **options)
+    def master(picture, options, clearance, real=stamping_pdf.Master):
+        sizes.append(options.print_size)
+        return real(picture, options, clearance)
 
-    monkeypatch.setattr(stamping_pdf, "stamp", stamp)
+    monkeypatch.setattr(stamping_pdf, "Master", master)
     pdf = Pdf()
     image = pdf.image(photo)
     pdf.page((image, PLACE)).page((image, "48 0 0 36 0 0"), (image, "68 0 0 51 99 0"))

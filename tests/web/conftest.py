@@ -59,6 +59,11 @@ def serving(folder, *options, environment=None):
 
 
 @pytest.fixture(scope="session")
+def serve():
+    return serving
+
+
+@pytest.fixture(scope="session")
 def server(tmp_path_factory):
     with serving(tmp_path_factory.mktemp("server"), "--no-browser") as running:
         yield running

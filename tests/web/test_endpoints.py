@@ -244,3 +244,9 @@ def test_only_the_newest_scans_are_kept():
     kept = scans.Scans()
     tokens = [kept.keep(number) for number in range(scans.MOST_SCANS + 1)]
     assert [kept.take(token) for token in tokens] == [None, *range(1, scans.MOST_SCANS + 1)]
+
+
+def test_recipients_need_a_server_with_a_ledger(client):
+    answer = client.post("/api/stamp", files={"picture": b"any"}, data={"to": ["Ana", "Bo"]})
+    assert (answer.status_code, answer.json()["field"]) == (422, "to")
+    assert client.get("/api/methods").json()["ledger"] is None

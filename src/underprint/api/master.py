@@ -1,22 +1,36 @@
 """A stamp's options, and a picture made ready for any number of messages."""
 
+import hmac
 import math
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from underprint.api.arguments import as_bytes, check_credential
+from underprint.coding.keys import subkey
 from underprint.coding.stamp_seal import stamp_key
 from underprint.errors import InputError, Remedy
-from underprint.pictures import Picture, PictureLike, check_policy, load, retouched
+from underprint.pictures import (
+    Picture,
+    PictureLike,
+    check_format,
+    check_policy,
+    check_quality,
+    load,
+    retouched,
+)
 from underprint.stamping import MEDIA, Stamp, StampMethod, stamp_method
 from underprint.stamping.earlier import Earlier, find_earlier
 from underprint.stamping.masks import usable_area
-from underprint.stamping.method import STRENGTHS
+from underprint.stamping.method import STRENGTHS, Groundwork
 from underprint.stamping.registry import Readers, choose_method
 from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.writing import settle_print_size, write_on_subject, write_stamp
 from underprint.threads import Pool
+
+if TYPE_CHECKING:
+    from underprint.provenance import Credentials
 
 Folder = str | os.PathLike[str]
 
@@ -34,12 +48,19 @@ class StampOptions:
     weights: Folder | None = None
     metadata: str = "keep"
     destroy_secret: bool = False
+    credentials: "Credentials | None" = None
 
     def __post_init__(self) -> None:
         self.stamper()
         check_credential(self.key, "key")
         self.settled_medium()
         check_policy(self.metadata)
+        if self.credentials is not None and not hasattr(self.credentials, "signature"):
+            raise InputError(
+                f"the credentials are of type {type(self.credentials).__name__}; "
+                "make them with Credentials(certificate, key)",
+                about="credentials",
+            )
 
     @property
     def folder(self) -> Path | None:
@@ -51,6 +72,15 @@ class StampOptions:
 
     def stamper(self) -> StampMethod:
         return stamp_method(choose_method(self.method, self.folder), self.folder)
+
+    def check_output(self, picture: Picture, format: str, quality: int | None) -> None:
+        """Refuse a file that could not be written, before the work is done."""
+        check_quality(format, quality)
+        check_format(picture, format, lossless=False)
+        if self.credentials is not None:
+            from underprint.provenance.signing import check_signable
+
+            check_signable(format)
 
     def checked_message(self, message: str | bytes) -> bytes:
         text, capacity = as_bytes(message, "the message"), self.stamper().seal.capacity
@@ -91,10 +121,11 @@ class StampOptions:
 
 @dataclass
 class Clearance:
-    """What the searches of a picture found, once they have allowed it to be stamped."""
+    """What the searches of a picture for an earlier stamp or a secret have found."""
 
     is_given: bool = False
     earlier: Earlier | None = None
+    refusal: InputError | None = None
 
 
 class Master:
@@ -115,37 +146,54 @@ class Master:
             options.print_size or 0,
             is_masked=options.mask is not None,
             is_grey=self.original.is_grey,
+            groundwork=Groundwork(),
         )
 
-    def stamp(self, message: bytes) -> Picture:
-        """Read back, as any file saved from it will be."""
+    def stamp(self, message: bytes, *, is_id: bool = False) -> Picture:
+        """Read back, as any file saved from it will be. A message that `is_id` is no secret."""
         order, options = replace(self._order, message=message), self._options
         if not options.on_subject:
             settle_print_size(self._stamper, order)  # a quick refusal, before the searches
+        if self._clearance.refusal:
+            raise self._clearance.refusal
         if self._clearance.is_given:
             stamped = self._write(order, self._clearance.earlier)
         else:
             stamped = self._search_and_write(order)
-        return retouched(self.original, stamped, options.metadata)
+        stamped = retouched(self.original, stamped, options.metadata)
+        if options.credentials is None:
+            return stamped
+        from underprint.provenance.signing import Claim
+
+        value = message
+        if options.key is not None and not is_id:  # anyone can read a manifest
+            value = hmac.digest(subkey(order.key, "binding"), message, "sha256")[:16]
+        claim = Claim(
+            options.credentials, self.original, self._stamper.name, value, options.metadata
+        )
+        return replace(stamped, finishes=(claim.signed,))
 
     def _write(self, order: Stamp, earlier: Earlier | None) -> Picture:
         write = write_on_subject if self._options.on_subject else write_stamp
         return write(self._stamper, self.original, order, earlier)
 
     def _search_and_write(self, order: Stamp) -> Picture:
-        options, original = self._options, self.original
+        options, original, clearance = self._options, self.original, self._clearance
         # Few pictures have a stamp or a secret, so the writing need not wait for those searches.
         with Pool(2) as pool:
             written = pool.submit(self._write, order, None)
             if not options.destroy_secret:
                 looked = pool.submit(_check_no_secret, original)
             readers = Readers(None, options.folder)
-            earlier = find_earlier(Scene(appearance(original)), order.key, readers)
-            stamped = self._write(order, earlier) if earlier else written.result()
-        if not options.destroy_secret:
-            looked.result()
-        self._clearance.earlier, self._clearance.is_given = earlier, True
-        return stamped
+            try:
+                clearance.earlier = find_earlier(Scene(appearance(original)), order.key, readers)
+                if not options.destroy_secret:
+                    looked.result()
+            except InputError as refusal:
+                clearance.refusal = refusal
+                raise
+            clearance.is_given = True
+            return self._write(order, clearance.earlier) if clearance.earlier else written.result()
 
 
 def _check_no_secret(picture: Picture) -> None:

@@ -20,6 +20,7 @@ from underprint.stamping.stream import Stream
 from underprint.stamping.writing import settle_print_size
 
 if TYPE_CHECKING:
+    from underprint.provenance import Credentials
     from underprint.stamping.pdf.reader import PdfReader
 
 
@@ -36,6 +37,7 @@ def stamp(
     weights: Folder | None = None,
     metadata: str = "keep",
     destroy_secret: bool = False,
+    credentials: "Credentials | None" = None,
 ) -> Picture:
     """Stamp a message of up to 128 bytes on a picture, for the medium "screen" or "print".
 
@@ -44,7 +46,7 @@ def stamp(
     chosen for this picture and then multiplied by `strength`. `print_size` is the print's short
     side in centimetres, and implies "print". The method is "modem", or the one that `weights` are
     for. `metadata` is "keep" (all but positions, serial numbers and previews), "all" (but previews)
-    or "none".
+    or "none". With `credentials`, each file that is saved of it is signed with Content Credentials.
 
     A picture is refused if it holds a hidden secret that shows without a password, unless
     `destroy_secret` is set. The result, and any file saved from it, has been read back; its
@@ -60,6 +62,7 @@ def stamp(
         weights=weights,
         metadata=metadata,
         destroy_secret=destroy_secret,
+        credentials=credentials,
     )
     text = options.checked_message(message)
     return Master(picture, options).stamp(text)

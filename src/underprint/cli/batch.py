@@ -5,10 +5,9 @@ import itertools
 import os
 import sys
 import threading
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +34,8 @@ class Outcome:
     """The same for --json."""
     notes: Sequence[str] = ()
     status: int = DONE
+    errors: Sequence[str] = ()
+    """Of a job that failed in part, whose `result` is then what it did do."""
 
 
 Job = Callable[[Path], Outcome]
@@ -47,30 +48,62 @@ class Batch:
         expand = partial(_expand, suffixes=_PICTURE_SUFFIXES | ({".pdf"} if pdfs else set()))
         self.is_many = len(arguments) > 1 or any(map(os.path.isdir, arguments))
         self.pictures = list(dict.fromkeys(itertools.chain.from_iterable(map(expand, arguments))))
+        self._subfolders: dict[Path, Path] = {}
+
+    @classmethod
+    def of_trees(cls, arguments: Sequence[Path], out: str) -> "Batch":
+        """A folder stands for its whole tree but `out`, and the outputs will mirror it."""
+        batch = cls([])
+        batch.is_many = len(arguments) > 1 or any(map(os.path.isdir, arguments))
+        for top in arguments:
+            if is_same_file(top, out) and top.is_dir():
+                if len(arguments) > 1:  # as `*` names it on a rerun
+                    tell(f"{top}: note: skipped, since it is the output folder")
+                    continue
+                raise InputError(
+                    f"-o is the folder {top} itself, where a rerun could not tell the outputs "
+                    "from the originals; name another"
+                )
+            name = Path(Path(os.path.abspath(top)).name if len(arguments) > 1 else "")  # noqa: PTH100
+            for path in _walk(top, out) if top.is_dir() else [top]:
+                below = Path() if path == top else name / path.parent.relative_to(top)
+                batch._subfolders.setdefault(path, below)
+        batch.pictures = list(batch._subfolders)
+        return batch
+
+    def output_folder(self, out: str) -> Path:
+        """For several outputs."""
+        if not means_folder(out) and Path(out).suffix.lower() in {*_PICTURE_SUFFIXES, ".pdf"}:
+            raise InputError(f"with several outputs -o is a folder, not {out}; name a folder")
+        return make_folder(out)
 
     def outputs(self, out: str, suffix: Callable[[Path], str]) -> dict[Path, Path]:
         """Where each picture's output goes. In a folder no two share a name, even in case."""
         if not self.is_many and not means_folder(out):
             return {self.pictures[0]: Path(out)}
-        if not means_folder(out) and Path(out).suffix.lower() in {*_PICTURE_SUFFIXES, ".pdf"}:
-            raise InputError(f"with several pictures -o is a folder, not {out}; name a folder")
-        folder = make_folder(out)
-        wanted = {path: path.stem + suffix(path) for path in self.pictures}
+        from underprint.ledger.labels import folded
+
+        root, identity = self.output_folder(out), cache(_identity)
+
+        def place(folder: Path, name: str) -> tuple[object, str]:
+            return identity(folder) or folded(str(folder)), folded(name)
+
         # Inputs that lie in the output folder own their names, so that --force spares them.
         owners = {
-            _folded(place.name): path
+            place(lying.parent, lying.name): path
             for path in self.pictures
-            for place in (Path(os.path.realpath(path)), path)
-            if is_same_file(place.parent, folder)
+            for lying in (Path(os.path.realpath(path)), path)
         }
+        folders = {path: root / self._subfolders.get(path, "") for path in self.pictures}
+        wanted = {path: path.stem + suffix(path) for path in self.pictures}
         for path, name in wanted.items():
-            owners.setdefault(_folded(name), path)
+            owners.setdefault(place(folders[path], name), path)
         outputs = {}
         for path, name in wanted.items():
             numbers = itertools.count(2)
-            while owners.setdefault(_folded(name), path) != path:
+            while owners.setdefault(place(folders[path], name), path) != path:
                 name = f"{path.stem}-{next(numbers)}{suffix(path)}"
-            outputs[path] = folder / name
+            outputs[path] = folders[path] / name
         return outputs
 
     def run(self, job: Job, *, as_json: bool) -> int:
@@ -88,11 +121,12 @@ class Batch:
         for note in outcome.notes:
             tell(f"{label}note: {note}")
         if outcome.status != DONE:
-            tell(label + str(outcome.result).removeprefix(label))
+            for error in outcome.errors or [str(outcome.result)]:
+                tell(label + error.removeprefix(label))
         if as_json:
             common = {"input": path, "status": outcome.status}
             say_json({**common, **outcome.fields, "notes": list(outcome.notes)})
-        elif outcome.status == DONE:
+        elif outcome.status == DONE or outcome.errors:
             if isinstance(outcome.result, str):
                 say(label + outcome.result)
             elif isinstance(outcome.result, list):
@@ -178,6 +212,31 @@ def _expand(path: Path, suffixes: set[str]) -> list[Path]:
     return pictures
 
 
-def _folded(name: str) -> str:
-    """As macOS and Windows compare names."""
-    return unicodedata.normalize("NFC", name).casefold()
+def _walk(top: Path, out: str) -> list[Path]:
+    """The pictures in a tree. Links to folders are not followed, since one may lead back up."""
+    pictures: list[Path] = []
+    unreadable: list[OSError] = []
+    skipped = 0
+    for folder, below, names in os.walk(top, onerror=unreadable.append):
+        below[:] = sorted(
+            name
+            for name in below
+            if not name.startswith(".") and not is_same_file(Path(folder, name), out)
+        )
+        files = [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
+        found = [file for file in files if file.suffix.lower() in _PICTURE_SUFFIXES]
+        pictures += found
+        skipped += len(files) - len(found) + sum(Path(folder, name).is_symlink() for name in below)
+    if pictures and skipped:
+        total = skipped + len(pictures)
+        tell(f"{top}: note: skipped {skipped} of {total} entries: linked folders or not pictures")
+    return pictures + [Path(error.filename) for error in unreadable] or [top]  # refused in turn
+
+
+def _identity(folder: Path) -> tuple[int, int] | None:
+    """The same under any name, and through any link."""
+    try:
+        status = folder.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino

@@ -18,6 +18,7 @@ COMMANDS = {
     "stylize": "stylize",
     "stamp": "stamping",
     "read": "stamping",
+    "ledger": "ledger",
     "proof": "stamping",
     "detect": "detect",
     "methods": "methods",

@@ -42,6 +42,10 @@ def out_option(help: str, *, required: bool = True) -> Callable[[Any], Any]:
     return click.option("-o", "--out", required=required, type=TYPED_PATH, metavar="OUT", help=help)
 
 
+def ledger_option(help: str) -> Callable[[Any], Any]:
+    return click.option("--ledger", "ledger_file", type=PATH, metavar="FILE", help=help)
+
+
 def loaded_mask(mask: str | None) -> "PictureLike | None":
     """Once for a whole batch, so that a fault in it is told once."""
     from underprint.pictures import load

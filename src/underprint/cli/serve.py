@@ -4,10 +4,13 @@ import errno
 import os
 import socket
 import threading
+from pathlib import Path
 
 import click
 
+import underprint as up
 from underprint.cli.logs import showing_progress
+from underprint.cli.options import ledger_option
 from underprint.cli.terminal import say, tell
 from underprint.errors import InputError
 
@@ -24,12 +27,15 @@ DEFAULT_PORT = 8470
     help="0 takes any that is free.",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-def serve(port: int, no_browser: bool) -> None:
+@ledger_option("Let the page stamp for recipients, and name them, with this ledger.")
+def serve(port: int, no_browser: bool, ledger_file: Path | None) -> None:
     """Serve a page that stamps, reads, hides, reveals and detects, until Ctrl-C.
 
-    Only this computer can reach it, and nothing that you give it is kept.
+    Only this computer can reach it, and nothing that you give it is kept but a ledger's records.
     """
     with _listen(port) as listener, showing_progress():
+        ledger = None if ledger_file is None else _opened(ledger_file)
+
         from underprint.web.server import run
 
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
@@ -37,7 +43,17 @@ def serve(port: int, no_browser: bool) -> None:
         if not no_browser:
             # A browser that runs in the terminal would hold up this thread until it closed.
             threading.Thread(target=_open_browser, args=[address], daemon=True).start()
-        run(listener)
+        run(listener, ledger)
+
+
+def _opened(file: Path) -> "up.Ledger":
+    ledger = up.Ledger(file)
+    if file.is_file() and file.stat().st_size:
+        ledger.check()
+    else:
+        ledger.create()
+        tell(f"note: {file} is a new ledger, with no records yet")
+    return ledger
 
 
 def _listen(port: int) -> socket.socket:

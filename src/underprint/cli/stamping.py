@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from base64 import b64encode
 from pathlib import Path
-from typing import Any
 
 import click
 
 import underprint as up
 from underprint.cli.batch import Batch, Outcome
 from underprint.cli.credentials import get_key, key_file_option
+from underprint.cli.ledger import described
 from underprint.cli.options import (
     PATH,
     force_option,
     json_option,
+    ledger_option,
     loaded_mask,
     mask_option,
     offering,
@@ -23,9 +24,16 @@ from underprint.cli.options import (
     print_size_option,
     weights_option,
 )
-from underprint.cli.outputs import check_output, check_picture_output, spare
+from underprint.cli.outputs import (
+    check_output,
+    make_folder,
+    spare,
+    stamp_summary,
+    stamped_format,
+    stamped_suffix,
+)
 from underprint.cli.terminal import say
-from underprint.errors import InputError
+from underprint.errors import InputError, NothingFound
 from underprint.files import check_writable, write_whole
 from underprint.stamping import DEFAULT_METHOD, MEDIA, stamp_method_names
 
@@ -36,7 +44,16 @@ _METHODS = offering(stamp_method_names)
 @pictures_argument
 @click.option("--text", help="The message: up to 128 bytes of UTF-8.")
 @click.option("--hex", "digits", metavar="HEX", help="The message: up to 256 hexadecimal digits.")
+@ledger_option("In place of a message, stamp a random id and record it here. Made if need be.")
+@click.option(
+    "--to",
+    "labels",
+    multiple=True,
+    metavar="LABEL",
+    help="The recipient, for the ledger. Given several times, each gets OUT/LABEL/.",
+)
 @out_option("A picture file, a PDF for a PDF, or a folder.")
+@click.option("--recursive", is_flag=True, help="Take subfolders too, and mirror them in OUT.")
 @click.option(
     "--for",
     "medium",
@@ -70,6 +87,14 @@ _METHODS = offering(stamp_method_names)
     help=f"One that `underprint methods` lists; {DEFAULT_METHOD} unless named.",
 )
 @click.option("--destroy-secret", is_flag=True, help="Stamp it even if it holds a hidden secret.")
+@click.option(
+    "--credentials",
+    "certificate",
+    type=PATH,
+    metavar="CERT",
+    help="Sign each output with Content Credentials (C2PA), under this PEM certificate chain.",
+)
+@click.option("--credentials-key", type=PATH, metavar="KEY", help="That certificate's PEM key.")
 @weights_option
 @key_file_option
 @force_option
@@ -78,7 +103,10 @@ def stamp(
     pictures: tuple[Path, ...],
     text: str | None,
     digits: str | None,
+    ledger_file: Path | None,
+    labels: tuple[str, ...],
     out: str,
+    recursive: bool,
     medium: str | None,
     print_size: float | None,
     mask: str | None,
@@ -87,6 +115,8 @@ def stamp(
     quality: int | None,
     method: str | None,
     destroy_secret: bool,
+    certificate: Path | None,
+    credentials_key: Path | None,
     weights: Path | None,
     key_file: Path | None,
     force: bool,
@@ -96,51 +126,61 @@ def stamp(
 
     Without a key (UNDERPRINT_KEY or --key-file), anyone can read the stamp, like a QR code.
     """
-    message, key = _message(text, digits), get_key(key_file)
-    medium = medium or ("screen" if print_size is None else "print")
+    message, key = _message(text, digits, ledger_file, labels), get_key(key_file)
+    if (certificate is None) != (credentials_key is None):
+        raise click.UsageError("give --credentials and --credentials-key together")
 
-    from underprint.pictures import check_format, check_quality, jpeg, load, usual_suffix
-    from underprint.stamping.pdf import as_pdf
+    from underprint.api.master import Master, StampOptions
+    from underprint.pictures import jpeg, load
 
-    area = loaded_mask(mask)
-    batch = Batch(pictures)
-    outputs = batch.outputs(out, lambda path: ".pdf" if as_pdf(path) else usual_suffix(path))
-    options: dict[str, Any] = {
-        "medium": medium,
-        "key": key,
-        "mask": area,
-        "strength": strength,
-        "method": method,
-        "print_size": print_size,
-        "weights": weights,
-        "metadata": metadata,
-        "destroy_secret": destroy_secret,
-    }
+    options = StampOptions(
+        medium=medium,
+        key=key,
+        mask=loaded_mask(mask),
+        strength=strength,
+        method=method,
+        print_size=print_size,
+        weights=weights,
+        metadata=metadata,
+        destroy_secret=destroy_secret,
+        credentials=certificate
+        and credentials_key
+        and up.Credentials(certificate, credentials_key),
+    )
+    batch = Batch.of_trees(pictures, out) if recursive else Batch(pictures)
+    spared = mask, key_file, certificate, credentials_key
+    if ledger_file is not None:
+        from underprint.cli.deliveries import Deliveries
 
-    def pdf_job(path: Path, output: Path) -> Outcome:
-        if output.suffix.lower() != ".pdf":
-            raise InputError(f"a stamped PDF is a PDF; end the name {output} with .pdf")
-        check_output(output, force=force, original=path)
-        pdf = up.stamp_pdf(path, message, quality=quality, **options)
-        pdf.save(output, overwrite=force)
-        fields = {"output": output, "medium": medium, **pdf.report}
-        return Outcome(f"{output}: {pdf.summary} stamped", fields, pdf.notes)
+        deliveries = Deliveries(
+            up.Ledger(ledger_file), batch, labels, out, options, quality, force, spared
+        )
+        return batch.run(deliveries.job, as_json=as_json)
+    stamped_text, outputs = options.checked_message(message), batch.outputs(out, stamped_suffix)
 
     def job(path: Path) -> Outcome:
         output = outputs[path]
-        spare(output, mask, key_file)
-        if as_pdf(path):
-            return pdf_job(path, output)
-        format = check_picture_output(output, force=force, original=path)
-        check_quality(format, quality)
-        picture = load(path)
-        check_format(picture, format, lossless=False)
-        if format == "jpeg" and quality is None:
-            jpeg.read_ahead(picture)
-        stamped = up.stamp(picture, message, **options)
-        saved = stamped.save(output, overwrite=force, quality=quality)
-        fields = {"output": output, "medium": medium, **saved.report}
-        return Outcome(f"{output}: {_summary(saved.report)}", fields, saved.notes)
+        spare(output, *spared)
+        format = stamped_format(path, output, quality)
+        if recursive and batch.is_many:
+            make_folder(str(output.parent))
+        check_output(output, force=force, original=path)
+        if format == "pdf":
+            from underprint.api.stamping_pdf import PdfMaster
+
+            pdf = PdfMaster(path, options, quality).stamp(lambda number: stamped_text)
+            pdf.save(output, overwrite=force)
+            report, notes = pdf.report, pdf.notes
+        else:
+            picture = load(path)
+            options.check_output(picture, format, quality)
+            if format == "jpeg" and quality is None:
+                jpeg.read_ahead(picture)
+            stamped = Master(picture, options).stamp(stamped_text)
+            saved = stamped.save(output, overwrite=force, quality=quality)
+            report, notes = dict(saved.report), saved.notes
+        fields = {"output": output, "medium": options.settled_medium(), **report}
+        return Outcome(f"{output}: {stamp_summary(report)}", fields, notes)
 
     return batch.run(job, as_json=as_json)
 
@@ -150,6 +190,15 @@ def stamp(
 @click.option("--together", is_flag=True, help="The pictures are frames of one print: pool them.")
 @click.option("--hex", "as_hex", is_flag=True, help="Print the message in hexadecimal.")
 @click.option("--method", metavar="NAME", shell_complete=_METHODS, help="Try only this method.")
+@ledger_option("Name each stamp's recipient from this ledger, which is never changed.")
+@click.option(
+    "--manifest",
+    "manifest_file",
+    type=PATH,
+    metavar="FILE",
+    help="Save the Content Credentials that the ledger has for this copy, as a .c2pa file.",
+)
+@force_option
 @weights_option
 @key_file_option
 @json_option
@@ -158,6 +207,9 @@ def read(
     together: bool,
     as_hex: bool,
     method: str | None,
+    ledger_file: Path | None,
+    manifest_file: Path | None,
+    force: bool,
     weights: Path | None,
     key_file: Path | None,
     as_json: bool,
@@ -169,10 +221,23 @@ def read(
     key, batch = get_key(key_file), Batch(pictures, pdfs=not together)
     frames = batch.pictures
 
+    ledger = None if ledger_file is None else up.Ledger(ledger_file)
+    if ledger is not None:
+        ledger.check()
+    if manifest_file is not None:
+        if ledger is None or (len(frames) > 1 and not together):
+            raise click.UsageError("--manifest needs --ledger, and one picture")
+        spare(manifest_file, ledger_file, key_file, *frames)
+        check_writable(manifest_file, force=force)
+
     from underprint.api.stamping import read_all_or_raise
 
-    def line(reading: up.Reading) -> str:
+    def line(reading: up.Reading, record: up.Record | None) -> str:
         page = "" if reading.page is None else f"page {reading.page}: "
+        if record is not None:
+            return page + described(record)
+        # Before the message, or a stranger could stamp one that looks like a record.
+        page += "" if ledger is None else "not in this ledger: "
         return page + (reading.message.hex() if as_hex or reading.text is None else reading.text)
 
     def job(path: Path) -> Outcome:
@@ -181,11 +246,23 @@ def read(
             path = frames[readings[0].frame]
         else:
             readings = read_all_or_raise(path, key=key, method=method, weights=weights)
+        records = [None if ledger is None else ledger.find(reading) for reading in readings]
+        found = list(zip(readings, records, strict=True))
         stamps = [_fields(reading) for reading in readings]
-        is_plain = as_hex or as_json or all(reading.text is not None for reading in readings)
-        notes = [] if is_plain else ["a message is not text, so it is in hexadecimal"]
+        is_plain = all(record or reading.text is not None for reading, record in found)
+        notes = ["a message is not text, so it is in hexadecimal"]
+        notes = [] if is_plain or as_hex or as_json else notes
+        if ledger is not None:
+            manifests = [record and record.manifest() for record in records]
+            for fields, record, manifest in zip(stamps, records, manifests, strict=True):
+                fields |= {
+                    "label": record and record.label,
+                    "record": record and record.report,
+                    "manifest": manifest and b64encode(manifest).decode(),
+                }
+            notes += _save_manifest(set(filter(None, manifests)), manifest_file, force)
         fields = {"input": path, **stamps[0], "stamps": stamps}
-        return Outcome([line(reading) for reading in readings], fields, notes)
+        return Outcome([line(*each) for each in found], fields, notes)
 
     if together:
         batch = Batch(frames[:1])
@@ -212,14 +289,18 @@ def proof(picture: Path | None, out: str, force: bool) -> None:
     say(f"{out}: print it at 100%, photograph a stamp, and run `underprint read` on the photo")
 
 
-def _summary(report: Mapping[str, Any]) -> str:
-    size = report["print_size"]
-    parts = [] if report["method"] == DEFAULT_METHOD else [report["method"]]
-    parts.append("for screen" if size is None else f"for print at {size:g} cm or more")
-    if report["area"] < 1:
-        parts.append(f"on {report['area']:.0%} of the picture")
-    look = f"{report['look']} ({report['visibility']:.2f})"
-    return ", ".join([*parts, look, f"{report['psnr']:.1f} dB"])
+def _save_manifest(manifests: set[bytes], file: Path | None, force: bool) -> list[str]:
+    """Returns the notes."""
+    if file is None:
+        return (
+            ["the ledger has its Content Credentials; --manifest saves them"] if manifests else []
+        )
+    if not manifests:
+        raise NothingFound("the ledger has no Content Credentials for this copy")
+    if len(manifests) > 1:
+        raise InputError("this picture shows several signed copies; crop it to one")
+    write_whole(file, *manifests, force=force)
+    return [f"its Content Credentials are in {file}"]
 
 
 def _fields(reading: up.Reading) -> dict[str, object]:
@@ -232,9 +313,13 @@ def _fields(reading: up.Reading) -> dict[str, object]:
     }
 
 
-def _message(text: str | None, digits: str | None) -> str | bytes:
-    if (text is None) == (digits is None):
-        raise click.UsageError("give exactly one of --text and --hex")
+def _message(
+    text: str | None, digits: str | None, ledger_file: Path | None, labels: tuple[str, ...]
+) -> str | bytes:
+    if (ledger_file is None) == bool(labels):
+        raise click.UsageError("give --ledger and --to together")
+    if [text, digits, ledger_file].count(None) != 2:
+        raise click.UsageError("give exactly one of --text, --hex and --ledger")
     try:
         return bytes.fromhex(digits) if digits is not None else text or ""
     except ValueError as error:

@@ -13,6 +13,7 @@ from underprint.forks import delaying_forks
 APPLICATION = int.from_bytes(b"UPLG")
 VERSION = 1
 PATIENCE = 60  # seconds for other writers to finish
+UNWRITABLE = "cannot be written; check its permissions, and its folder's"
 
 # The journal stays SQLite's default. A write-ahead log would make the ledger three files, and
 # would work neither on a network share nor in a folder that its reader cannot write to.
@@ -125,7 +126,7 @@ def _refusal(path: Path, error: sqlite3.DatabaseError) -> InputError:
         case sqlite3.SQLITE_BUSY:
             fault = "is held by another program; close that, and try again"
         case sqlite3.SQLITE_READONLY:
-            fault = "cannot be written; check its permissions, and its folder's"
+            fault = UNWRITABLE
         case sqlite3.SQLITE_CANTOPEN:
             fault = "cannot be opened; check its permissions, and its folder's"
         case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:

@@ -6,13 +6,13 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from underprint.errors import InputError
-from underprint.ledger.database import reading, writing
+from underprint.ledger.database import UNWRITABLE, reading, writing
 from underprint.ledger.labels import check_label, folded, folder_names
 from underprint.ledger.record import Record
 
@@ -52,8 +52,10 @@ class Store:
 
     def create(self) -> None:
         """Make the ledger if there is none, and refuse one that cannot take records."""
-        with writing(self.path) as database:
-            database.execute("UPDATE ledger SET secret = secret")
+        with writing(self.path):
+            folder = self.path.resolve().parent
+        if not os.access(self.path, os.W_OK) or not os.access(folder, os.W_OK):
+            raise InputError(f"the ledger {self.path} {UNWRITABLE}", about="ledger")
 
     def get(self, id: bytes) -> Record | None:
         return next(iter(self._select("id = ?", id).values()), None)
@@ -78,8 +80,7 @@ class Store:
         It comes from the ledger's random secret, so that nobody can guess an id, and yet a rerun
         or a second writer gives the same copy the same one.
         """
-        check_label(label)
-        with writing(self.path) as database:
+        with reading(self.path) as database:
             (secret,) = database.execute("SELECT secret FROM ledger").fetchone()
         return hmac.digest(secret, json.dumps([label, file]).encode(), "sha256")
 
@@ -95,14 +96,29 @@ class Store:
                     break
         return name
 
-    def add(self, entries: Sequence[Entry], manifest: bytes | None = None) -> list[Record]:
-        """The stamps of one copy, all or none. One that is there already only gains its output."""
+    def add(
+        self,
+        entries: Sequence[Entry],
+        data: bytes | None = None,
+        *,
+        output: str | None = None,
+        manifest: bytes | None = None,
+    ) -> None:
+        """The stamps of one copy, all or none, and the file of it whose bytes are `data`.
+
+        A stamp that is on record already only gains the file. Earlier files stay on record,
+        since any of them may have been sent.
+        """
+        sha256 = data and hashlib.sha256(data).hexdigest()
         with writing(self.path) as database:
-            for record, reference in entries:
-                number = _insert(database, record, reference)
-                if record.output_sha256:
-                    _insert_output(database, number, record, manifest)
-        return [replace(record, ledger=self.path) for record, _ in entries]
+            for entry in entries:
+                row = [_insert(database, *entry), sha256, output]
+                if sha256:
+                    same = "record = ? AND sha256 = ? AND path IS ?"
+                    database.execute(f"DELETE FROM outputs WHERE {same}", row)
+                    database.execute(
+                        "INSERT INTO outputs VALUES (NULL, ?, ?, ?, ?)", [*row, manifest]
+                    )
 
     def _select(self, condition: str, value: object) -> dict[int, Record]:
         with reading(self.path) as database:
@@ -130,12 +146,3 @@ def _insert(database: sqlite3.Connection, record: Record, reference: bytes) -> i
         [*values.values(), digest],
     )
     return added.lastrowid or 0
-
-
-def _insert_output(
-    database: sqlite3.Connection, number: int, record: Record, manifest: bytes | None
-) -> None:
-    """Earlier files stay on record, since any of them may have been sent."""
-    output = [number, record.output_sha256, record.output]
-    database.execute("DELETE FROM outputs WHERE record = ? AND sha256 = ? AND path IS ?", output)
-    database.execute("INSERT INTO outputs VALUES (NULL, ?, ?, ?, ?)", [*output, manifest])

@@ -43,6 +43,8 @@ class Saved:
     """The picture's, and then what this format could not keep."""
     report: Mapping[str, Any]
     """The picture's, with the `psnr` of a stamp as this file shows it."""
+    manifest: bytes | None = field(default=None, repr=False)
+    """The Content Credentials that were signed into it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,6 +67,8 @@ class Picture:
     """What this is a slight retouch of. A file of it keeps that one's depth, inks and coding."""
     dropped: frozenset[Part] = frozenset()
     """What its job left out of the file that it came from, without being asked to."""
+    finishes: tuple[Callable[[Saved, str], Saved], ...] = ()
+    """What each file of it goes through last, with its format, such as being signed."""
 
     def __repr__(self) -> str:
         height, width = self.colour.shape[:2]
@@ -135,9 +139,13 @@ class Picture:
 
         `quality`, from 1 to 100, overrides the one chosen for a lossy format.
         """
+        from underprint.pictures.formats import canonical
         from underprint.pictures.writing import export
 
-        return export(self, format, quality)
+        saved = export(self, format, quality)
+        for finish in self.finishes:
+            saved = finish(saved, canonical(format))
+        return saved
 
     def encode(self, format: str, *, quality: int | None = None) -> bytes:
         """Only the bytes of `export`."""

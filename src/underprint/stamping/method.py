@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from underprint.errors import InputError
 
@@ -20,6 +20,8 @@ STRENGTHS = (0.25, 4)
 SHORTEST = 8  # bytes: a still shorter message takes as much room
 SMALLEST_PRINT = 2.0  # cm: what a print stamp is made for unless it is told more
 
+Result = TypeVar("Result")
+
 
 class Band(NamedTuple):
     """Two marks drown each other if they are of one kind and of about one pitch."""
@@ -27,6 +29,19 @@ class Band(NamedTuple):
     kind: str
     pitch: float
     """Pixels to a chip."""
+
+
+class Groundwork:
+    """What has been worked out about one picture, and holds whatever the message."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, tuple[object, Any]] = {}
+
+    def once(self, name: Hashable, mask: Pixels | None, work: Callable[[], Result]) -> Result:
+        """The result of the first `work` under this name for this very mask."""
+        if (key := (name, id(mask))) not in self._known:
+            self._known.setdefault(key, (mask, work()))  # with the mask, so that its id stays taken
+        return self._known[key][1]
 
 
 @dataclass(frozen=True)
@@ -48,6 +63,8 @@ class Stamp:
     """Whether the picture is."""
     taken: tuple[Band, ...] = ()
     """What earlier stamps on the picture use. They must stay readable."""
+    groundwork: Groundwork | None = field(default=None, compare=False, repr=False)
+    """Shared by the stamps that are made on one picture."""
 
 
 class PrintTooSmall(InputError):

@@ -1,7 +1,10 @@
 """The checks around every method's stamp: that it can be made, and that it is there after."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
+from underprint.arrays import Pixels
 from underprint.errors import InputError
 from underprint.pictures import Guard, Picture, visible_psnr
 from underprint.pictures.samples import equal
@@ -10,6 +13,7 @@ from underprint.stamping.blas import one_blas_thread
 from underprint.stamping.earlier import Earlier
 from underprint.stamping.masks import open_share, subject_areas
 from underprint.stamping.method import (
+    Groundwork,
     PrintTooSmall,
     Stamp,
     StampMethod,
@@ -81,7 +85,7 @@ def write_on_subject(
 ) -> Picture:
     """The same, inside the narrowest of the subject's masks that holds the message."""
     refusal = None
-    for area in subject_areas(original):
+    for area in _subject_areas(original, stamp.groundwork or Groundwork()):
         try:
             stamped = write_stamp(method, original, replace(stamp, mask=area), earlier)
         except InputError as error:
@@ -93,3 +97,9 @@ def write_on_subject(
         return replace(stamped, notes=(*stamped.notes, note))
     assert refusal is not None
     raise refusal
+
+
+def _subject_areas(original: Picture, known: Groundwork) -> Iterator[Pixels | None]:
+    """The first, which most pictures take, is found once for all messages."""
+    yield known.once("subject", None, lambda: next(subject_areas(original)))
+    yield from islice(subject_areas(original), 1, None)

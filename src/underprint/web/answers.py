@@ -3,7 +3,7 @@
 import json
 import secrets
 from base64 import b64encode
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from pathlib import PurePath
 from typing import Any
 
@@ -43,9 +43,9 @@ def output(
     """`picture` as a file that is named after its `source`, with an `ending` before the suffix."""
     saved = picture.export(format, quality=quality)
     return Output(
-        file=Download(name=_named(source, ending, format), data=saved.data),
+        file=Download(name=named(source, ending, format), data=saved.data),
         preview=preview(picture),
-        report=json.loads(json.dumps(dict(saved.report), default=lambda number: number.tolist())),
+        report=plain(saved.report),
         notes=list(saved.notes),
     )
 
@@ -53,14 +53,19 @@ def output(
 def pdf_output(pdf: StampedPdf, source: str | None, ending: str) -> Output:
     """Its preview is of the first page."""
     return Output(
-        file=Download(name=_named(source, ending, "pdf"), data=pdf.data),
+        file=Download(name=named(source, ending, "pdf"), data=pdf.data),
         preview=page_view(pdf.data, 1).preview,
         report=pdf.report,
         notes=list(pdf.notes),
     )
 
 
-def _named(source: str | None, ending: str, format: str) -> str:
+def plain(report: Mapping[str, Any]) -> dict[str, Any]:
+    """Without NumPy's numbers."""
+    return dict(json.loads(json.dumps(dict(report), default=lambda number: number.tolist())))
+
+
+def named(source: str | None, ending: str, format: str) -> str:
     name = f"{PurePath(source or 'picture').stem}{ending}.{_SUFFIXES.get(format, format)}"
     return safe_name(name, "picture")
 

@@ -13,6 +13,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
 
+from underprint.ledger import Ledger
 from underprint.web.admission import UPLOAD_LIMIT, Admission
 from underprint.web.endpoints import detection, hiding, looking, methods, stamping
 from underprint.web.guard import Guard
@@ -30,7 +31,7 @@ _REFUSALS = {
 }
 
 
-def create_app() -> FastAPI:
+def create_app(ledger: Ledger | None = None) -> FastAPI:
     # Starlette would move any upload of over 1 MB into a temporary file.
     MultiPartParser.spool_max_size = UPLOAD_LIMIT + 1
     # Windows' registry can give scripts a type under which browsers will not run them.
@@ -45,7 +46,7 @@ def create_app() -> FastAPI:
         telemetry={"auto_configure": False, "exclude": lambda scope: True},
         exception_handlers={RequestValidationError: _explained, HTTPException: _explained},
     )
-    app.state.scans = Scans()
+    app.state.scans, app.state.ledger = Scans(), ledger
     refusals: dict[int | str, dict[str, Any]] = {
         status: {"model": Problem, "description": text} for status, text in _REFUSALS.items()
     }

@@ -7,6 +7,7 @@ from typing import Any
 
 import uvicorn
 
+from underprint.ledger import Ledger
 from underprint.web.app import create_app
 
 
@@ -16,12 +17,12 @@ class _Server(uvicorn.Server):
         return nullcontext()
 
 
-def run(listener: socket.socket) -> None:
+def run(listener: socket.socket, ledger: Ledger | None = None) -> None:
     """Serve until the process ends."""
     # With no handler, Python prints libraries' warnings, and the form parser's quote the upload.
     logging.getLogger().addHandler(logging.NullHandler())
     config = uvicorn.Config(
-        create_app(),
+        create_app(ledger),
         log_config=None,
         access_log=False,
         proxy_headers=False,

@@ -6,7 +6,8 @@ from functools import partial
 import cv2
 import numpy as np
 
-from underprint.arrays import Floats
+from underprint.arrays import Floats, Pixels
+from underprint.pictures import Picture
 from underprint.stamping.canvas import Canvas
 from underprint.stamping.geometry import Size, shift
 from underprint.stamping.level import choose_level, codeword_snr
@@ -22,7 +23,10 @@ FURTHER = 1.4  # the most by which later trials raise a level: some halves hold 
 
 
 class Drawing:
-    """A level is a visibility. `beneath` are the residuals of the layers that went on before."""
+    """A level is a visibility. `beneath` are the residuals of the layers that went on before.
+
+    `scale` is the visibility of the modulator's own output, if another message has shown it.
+    """
 
     def __init__(
         self,
@@ -31,6 +35,7 @@ class Drawing:
         stamp: Stamp,
         networks: Networks,
         beneath: Sequence[Floats] = (),
+        scale: float = 0,
     ) -> None:
         self.layer, self._stamp, self._networks = layer, stamp, networks
         self._view = View.over(canvas.scene.outline, layer.chips)
@@ -41,17 +46,22 @@ class Drawing:
         masking = canvas.masking**layer.boldness
         residual = networks.modulate(canvas.scene, self._view, chips, masking)
         residual = in_channels_of(canvas.picture, residual)
-        self._unit = residual / np.float32(canvas.visibility(residual) + 1e-6)
-        self._tried, self._mask = canvas.at(layer.tried)
-        self._tried_unit, *self._beneath = map(self._fitted, (self._unit, *beneath))
+        self.scale = scale or canvas.visibility(residual) + 1e-6
+        self._unit = residual / np.float32(self.scale)
+        self._canvas, self._beneath = canvas, tuple(beneath)
+        self._sample: tuple[Picture, Pixels | None, list[Floats]] | None = None
 
     def residual(self, level: float) -> Floats:
         return np.float32(level) * self._unit
 
     def snr(self, trial: Trial, level: float) -> float:
         """The codeword's signal-to-noise ratio after an edit, for a reader who knows the grid."""
-        residuals = [*self._beneath, np.float32(level) * self._tried_unit]
-        stamped = self._tried.with_colour(add_residuals(self._tried.colour, residuals, self._mask))
+        if self._sample is None:
+            tried, mask = self._canvas.at(self.layer.tried)
+            self._sample = tried, mask, [_fitted(r, tried) for r in (self._unit, *self._beneath)]
+        tried, mask, (unit, *beneath) = self._sample
+        residuals = [*beneath, np.float32(level) * unit]
+        stamped = tried.with_colour(add_residuals(tried.colour, residuals, mask))
         received = Scene(trial.edit(appearance(stamped)))
         view = View.fitted(received.outline, self._view.size)
         if trial.of == "spots":
@@ -75,11 +85,12 @@ class Drawing:
             ratios.append(snr)
         return level, ratios[0]
 
-    def _fitted(self, residual: Floats) -> Floats:
-        height, width = self._tried.colour.shape[:2]
-        if len(residual) <= height:
-            return residual
-        return np.atleast_3d(cv2.resize(residual, (width, height), interpolation=cv2.INTER_AREA))
+
+def _fitted(residual: Floats, picture: Picture) -> Floats:
+    height, width = picture.colour.shape[:2]
+    if len(residual) <= height:
+        return residual
+    return np.atleast_3d(cv2.resize(residual, (width, height), interpolation=cv2.INTER_AREA))
 
 
 def _halves(field: Floats) -> list[tuple[Floats, Size]]:

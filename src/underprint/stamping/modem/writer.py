@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 
 from underprint.arrays import Floats, Pixels
 from underprint.coding.stamp_seal import STEP, USUAL, least_snr
@@ -12,7 +12,7 @@ from underprint.stamping import trials
 from underprint.stamping.canvas import Canvas
 from underprint.stamping.level import Levels
 from underprint.stamping.masks import open_share, without_backdrop
-from underprint.stamping.method import Stamp, cannot_hold, rounded_size
+from underprint.stamping.method import Groundwork, Stamp, cannot_hold, rounded_size
 from underprint.stamping.modem import tile
 from underprint.stamping.modem.drawing import Drawing
 from underprint.stamping.modem.layers import Layer, Trial, fine_only, plan_layers, print_sizes
@@ -20,6 +20,7 @@ from underprint.stamping.modem.networks import Networks
 from underprint.stamping.residual import add_residuals
 
 SAFE = 1.3  # times the least ratio: what a re-save must leave, and what `capacity` asks for
+SHARED = 1.5  # times the least ratio: a level that leaves this serves the picture's other messages
 ON_FLAT_COLOUR = 0.6  # the greatest level on a graphic
 BACKDROP = 0.1  # the least share of pure white or black that is worth a fragile stamp
 LAST_RESORTS = ((0.7, 0.7, 1.2), (1.4, 1.4, 3))  # levels, if the message is held no other way
@@ -71,7 +72,8 @@ def capacity(picture: Picture, stamp: Stamp, networks: Mapping[str, Networks]) -
 
 def _marks(picture: Picture, stamp: Stamp, networks: Mapping[str, Networks]) -> Iterator[Mark]:
     """Each way that holds the message, the best first. A pure backdrop is spared if it can be."""
-    rest = without_backdrop(picture, stamp.mask)
+    known = stamp.groundwork or Groundwork()
+    rest = known.once("backdrop", stamp.mask, partial(without_backdrop, picture, stamp.mask))
     may_be_fragile = stamp.medium == "screen" and len(stamp.message) <= USUAL
     for area in [stamp.mask] if rest is None else [rest, stamp.mask]:
         marker = Marker(picture, area, stamp, networks)
@@ -91,7 +93,7 @@ class Marker:
     ) -> None:
         self._shape, self._area = picture.colour.shape[:2], area
         self._stamp, self._networks = stamp, networks
-        self._canvas = cache(partial(Canvas, picture, area))
+        self._picture, self._known = picture, stamp.groundwork or Groundwork()
         self._least = least_snr(len(stamp.message))
 
     def usual(self, may_be_fragile: bool) -> Iterator[Mark]:
@@ -111,15 +113,25 @@ class Marker:
         if snr >= SAFE * self._least:
             yield replace(mark, notes=[FRAGILE])
 
+    def _canvas(self, side: int) -> Canvas:
+        work = partial(Canvas, self._picture, self._area, side)
+        return self._known.once(("canvas", side), self._area, work)
+
     def _draw(self, layers: list[Layer]) -> tuple[Mark, float, "partial[float]"]:
         """The mark, and its last layer's ratio after the hardest trial and after any other."""
         stamp = self._stamp
         residuals: list[Floats] = []
         levels, notes = [], []
-        for layer in layers:
-            networks = self._networks[layer.medium]
-            drawing = Drawing(layer, self._canvas(layer.shown), stamp, networks, residuals)
-            level, snr = drawing.choose_level()
+        plan = len(stamp.message), *((each.chips, each.levels) for each in layers)
+        settled: dict[int, tuple[float, float, float]] = self._known.once(plan, self._area, dict)
+        for index, layer in enumerate(layers):
+            networks, canvas = self._networks[layer.medium], self._canvas(layer.shown)
+            scale, level, snr = settled.get(index, (0, 0, 0))
+            drawing = Drawing(layer, canvas, stamp, networks, residuals, scale)
+            if not scale:
+                level, snr = drawing.choose_level()
+                if snr >= SHARED * self._least:
+                    settled[index] = drawing.scale, level, snr
             residuals.append(drawing.residual(level))
             levels.append(level)
             if stamp.medium == "print" and layer is not layers[-1] and snr < self._least:

@@ -33,6 +33,8 @@ class PdfPicture:
     """This, `look` and `area` are those of its stamp's report."""
     look: str | None = None
     area: float | None = None
+    number: int = 0
+    """Its place among all of the PDF's pictures, from 0."""
 
     def __str__(self) -> str:
         return f"{self.width}×{self.height} on {named_pages(self.pages)}"
@@ -55,8 +57,9 @@ class StampedPdf:
 
     @property
     def report(self) -> dict[str, Any]:
-        """`stamped` and `skipped`, for JSON."""
-        return {"stamped": [*map(asdict, self.stamped)], "skipped": [*map(asdict, self.skipped)]}
+        """`stamped`, `skipped` and `summary`, for JSON."""
+        stamped, skipped = ([*map(asdict, each)] for each in (self.stamped, self.skipped))
+        return {"stamped": stamped, "skipped": skipped, "summary": self.summary}
 
     @property
     def notes(self) -> tuple[str, ...]:

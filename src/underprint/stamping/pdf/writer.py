@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -27,12 +28,14 @@ from underprint.stamping.pdf.stored import Stored, Version, as_picture, samples_
 GROWTH = 1.25  # times a print size that cannot hold the message: the next that is worth a try
 MOST_DRIFT = 6  # levels by which the colours of an eighth by an eighth may differ, on average
 
+StampAtSize = Callable[[Picture, float | None], Picture]
+
 
 @dataclass(frozen=True)
 class Stamper:
-    stamp: Callable[[Picture, float | None], Picture]
-    """Given a picture and its print size. Raises InputError if that picture can take no stamp."""
-    reads: Callable[[Pixels], bool]
+    stamp: Callable[[int, Picture, float | None], Picture]
+    """Given a picture's number, itself and its print size. Raises InputError to skip it."""
+    reads: Callable[[int, Pixels], bool]
     for_print: bool
     metadata: str
     quality: int | None
@@ -48,7 +51,10 @@ def write_pdf(source: Source, stamper: Stamper) -> StampedPdf:
             removed = copies.remove_copies(pdf, stamper.metadata)
             figures = find_figures(pdf, document.ask("user_units"))
         with _damage_refused((pikepdf.PikepdfError,)):
-            outcomes = [_stamp(pdf, document, figure, stamper) for figure in figures]
+            outcomes = [
+                _stamp(pdf, document, number, figure, stamper)
+                for number, figure in enumerate(figures)
+            ]
         stamped = tuple(outcome for outcome in outcomes if outcome.reason is None)
         skipped = tuple(outcome for outcome in outcomes if outcome.reason is not None)
         if not stamped:
@@ -104,9 +110,13 @@ def _digest(image: pikepdf.Object) -> bytes:
     return hashlib.sha256(image.read_raw_bytes()).digest()
 
 
-def _stamp(pdf: pikepdf.Pdf, document: Document, figure: Figure, stamper: Stamper) -> PdfPicture:
+def _stamp(
+    pdf: pikepdf.Pdf, document: Document, number: int, figure: Figure, stamper: Stamper
+) -> PdfPicture:
     """Put the stamped picture in its original's place, or say why not."""
-    outcome = PdfPicture(tuple(sorted({page for page, _ in figure.placed})), *figure.size)
+    outcome = PdfPicture(
+        tuple(sorted({page for page, _ in figure.placed})), *figure.size, number=number
+    )
     if min(figure.size) < SMALLEST_SIDE:
         return replace(outcome, reason=f"too small, at under {SMALLEST_SIDE} pixels on a side")
     sides = {side for _, side in figure.placed if stamper.for_print and side > 0}
@@ -117,14 +127,14 @@ def _stamp(pdf: pikepdf.Pdf, document: Document, figure: Figure, stamper: Stampe
         if (picture.colour == picture.colour[0, 0]).all():
             raise InputError("one flat colour, such as a shadow or a backdrop")
         alpha = viewing.opacity(document, figure, [part.masks for part in stored])
-        stamped = _stamped_as_shown(picture, alpha, sides, stamper)
+        stamped = _stamped_as_shown(picture, alpha, sides, partial(stamper.stamp, number))
         versions = _versions(figure, stored, stamped, stamper)
         for piece, version in zip(figure.pieces, versions, strict=True):
             version.put(piece.image)
         after = viewing.decoded(document, figure)
         if _drift(before, after) > MOST_DRIFT:
             raise InputError("its colours would have changed")
-        if not stamper.reads(after):
+        if not stamper.reads(number, after):
             raise InputError("the stamp did not read back; use a shorter message or more strength")
     except InputError as error:
         for piece, original in zip(figure.pieces, originals, strict=True):
@@ -137,7 +147,7 @@ def _stamp(pdf: pikepdf.Pdf, document: Document, figure: Figure, stamper: Stampe
     return replace(outcome, psnr=psnr(before, after), notes=tuple(notes), **told)
 
 
-def _stamped_as_placed(picture: Picture, sides: set[float], stamper: Stamper) -> Picture:
+def _stamped_as_placed(picture: Picture, sides: set[float], stamp: StampAtSize) -> Picture:
     """For the smallest place that holds the message, since a stamp reads at any larger one.
 
     If none does, it is for the usual size: the picture still reads from the PDF itself.
@@ -147,14 +157,14 @@ def _stamped_as_placed(picture: Picture, sides: set[float], stamper: Stamper) ->
         if side < least:
             continue
         try:
-            return stamper.stamp(picture, side)
+            return stamp(picture, side)
         except PrintTooSmall as refusal:
             least = refusal.least
         except InputError as refusal:
             if refusal.about != "message":
                 raise
             least = min(GROWTH * side, max(sides))
-    return stamper.stamp(picture, None)
+    return stamp(picture, None)
 
 
 def _notes_on_size(figure: Figure, size: float | None) -> list[str]:
@@ -189,16 +199,16 @@ def _windows(figure: Figure) -> Iterator[tuple[slice, slice]]:
 
 
 def _stamped_as_shown(
-    picture: Picture, alpha: Pixels | None, sides: set[float], stamper: Stamper
+    picture: Picture, alpha: Pixels | None, sides: set[float], stamp: StampAtSize
 ) -> Picture:
     """The strength is set for what shows through the masks, which stay as they are."""
     if alpha is None:
-        return _stamped_as_placed(picture, sides, stamper)
+        return _stamped_as_placed(picture, sides, stamp)
     try:
-        stamped = _stamped_as_placed(replace(picture, alpha=alpha), sides, stamper)
+        stamped = _stamped_as_placed(replace(picture, alpha=alpha), sides, stamp)
         return replace(stamped, alpha=None, original=picture)
     except InputError:  # the stored picture is whole, and can still be taken out of the file
-        stamped = _stamped_as_placed(picture, sides, stamper)
+        stamped = _stamped_as_placed(picture, sides, stamp)
     note = "so little of it shows that its stamp reads only from the PDF itself"
     return replace(stamped, notes=(*stamped.notes, note))
 

@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TypeVar
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from underprint.errors import InputError
 from underprint.hiding import hiding_method, hiding_method_names
+from underprint.names import safe_name
 from underprint.pictures.formats import FORMATS
 from underprint.stamping import stamp_method, stamp_method_names
 from underprint.web.admission import UPLOAD_LIMIT
+from underprint.web.deliveries import ledger_of
 
 router = APIRouter()
 Method = TypeVar("Method")
@@ -42,12 +44,18 @@ class Installed(BaseModel):
     hide: list[HidingMethod]
     formats: list[Format]
     upload_limit: int = Field(description="Bytes in one request.")
+    ledger: str | None = Field(None, description="The name of the server's ledger, if it has one.")
 
 
 @router.get("/methods")
-@cache
-def methods() -> Installed:
+def methods(request: Request) -> Installed:
     """List the installed methods, each job's default first, and the formats that can be written."""
+    ledger = ledger_of(request)
+    return _installed().model_copy(update={"ledger": ledger and safe_name(ledger.path.name, "")})
+
+
+@cache
+def _installed() -> Installed:
     stampers = _usable(stamp_method, stamp_method_names())
     hiders = _usable(hiding_method, hiding_method_names())
     return Installed(

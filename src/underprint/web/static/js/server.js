@@ -34,11 +34,11 @@ export function checkSize(bytes) {
   throw new Problem(`This page takes up to ${limit} MB at a time; use a smaller file`);
 }
 
-/** Posts `fields`, less the empty ones, and waits its turn for as long as the server is busy. */
+/** Posts `fields`, less the empty ones and with a list as repeats, and waits its turn for as long as the server is busy. */
 export async function call(endpoint, fields, signal) {
   const body = new FormData();
   for (const [name, value] of Object.entries(fields)) {
-    if ((value ?? "") !== "") body.append(name, value);
+    for (const each of [value].flat()) if ((each ?? "") !== "") body.append(name, each);
   }
   checkSize([...body.values()].reduce((sum, value) => sum + (value.size ?? 0), 0));
   for (;;) {

@@ -52,18 +52,27 @@ async function read(signal) {
 
 function showReadings(readings) {
   const several = readings.length > 1;
-  const findings = readings.map(({ text, hex, page, method }, index) => {
-    const caption = [several && `No. ${index + 1}`, page && `page ${page}`, text === null && "not text, so shown in hexadecimal",
+  const findings = readings.map(({ text, hex, page, method, record }, index) => {
+    const about = record ? [`Recipient of ${record.file ?? "a picture"}`, `stamped ${day(record.time)}`, `id ${hex}`]
+      : [installed.ledger && `Not in ${installed.ledger}`, text === null && "not text, so shown in hexadecimal"];
+    const caption = [several && `No. ${index + 1}`, page && `page ${page}`, ...about,
       method !== installed.stamp[0].name && `${method} method`];
-    const finding = message(text ?? hex, caption.filter(Boolean).join(" · "));
+    const finding = message(record?.label ?? text ?? hex, caption.filter(Boolean).join(" · "));
     if (stage.view?.pages > 1) {
       const turn = () => showPage(readings, page).then(() => bringIntoView(stage.root), (error) => job.complain(error));
       finding.lastChild.lastChild.before(button("Show", turn, "slight"));
     }
-    return finding;
+    return [finding, record?.manifest && download(manifestFile(record.manifest, hex), "Its Content Credentials", "slight")];
   });
-  job.showResult({ title: several ? `${count(readings.length, "stamp")} found` : "Stamp found" },
-    html("div", { class: "findings" }, findings));
+  const title = several ? `${count(readings.length, "stamp")} found` : readings[0].record ? "Recipient found" : "Stamp found";
+  job.showResult({ title }, html("div", { class: "findings" }, findings.flat()));
+}
+
+const day = (time) => new Date(time).toLocaleDateString("en-GB", { dateStyle: "medium" });
+
+function manifestFile(base64, id) {
+  const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+  return new File([bytes], `${id}.c2pa`, { type: "application/octet-stream" });
 }
 
 /** Outlines the readings on one page of a PDF, or with a `page` of null, on the picture. */

@@ -1,6 +1,6 @@
 import { Brush } from "../brush.js";
 import { Comparison } from "../comparison.js";
-import { button, html } from "../dom.js";
+import { button, hint, html } from "../dom.js";
 import { applyConditions, checkNumbers, offerMethods, showChangedOptions } from "../forms.js";
 import { Job } from "../job.js";
 import { download, facts, notes } from "../results.js";
@@ -36,6 +36,25 @@ function offerFormats() {
   fields.quality.nextElementSibling.textContent = `From 1 to 100, for ${new Intl.ListFormat("en-GB").format(lossy)}.`;
 }
 
+function offerRecipients() {
+  if (!installed.ledger) return;
+  fields.ledger.value = installed.ledger;
+  fields.content.value = "recipients";
+  fields.to.nextElementSibling.textContent = `Each gets a copy of their own, which ${installed.ledger} records with a small picture of the original.`;
+  applyConditions(job.form);
+}
+
+/** The message, or the recipients' labels. */
+function content() {
+  if (fields.content.value === "message") {
+    if (!fields.message.value) throw new Problem("Type the message to stamp", "message");
+    return { message: fields.message.value };
+  }
+  const to = fields.to.value.split("\n").map((line) => line.trim()).filter(Boolean);
+  if (!to.length) throw new Problem("Name at least one recipient", "to");
+  return { to };
+}
+
 function showBrush() {
   const wanted = fields.area.value === "brush";
   if (!brush || wanted === brush.overlay.isConnected) return;
@@ -50,9 +69,10 @@ function showCounts() {
   strength.textContent = `${fields.strength.value}×`;
 }
 
-/** What the library reports of a picture's stamp, or the worst of those in a PDF. */
-function figures({ stamped, ...report }) {
-  const all = stamped ?? [report];
+/** What the library reports of a picture's stamp, or the worst of several copies or a PDF's. */
+function figures(reports) {
+  const { stamped } = reports[0];
+  const all = reports.flatMap((report) => report.stamped ?? report);
   const worst = (badness) => all.reduce((one, other) => (badness(other) > badness(one) ? other : one));
   const { look, visibility } = worst((each) => each.visibility);
   const { psnr } = worst((each) => -(each.psnr ?? Infinity));
@@ -68,32 +88,36 @@ function figures({ stamped, ...report }) {
 
 async function stamp(signal) {
   const picture = await stage.needed("Choose a picture to stamp");
-  const settings = job.values("message", "medium", "print_size", "key", "strength", "format", "quality", "metadata", "method");
-  if (!settings.message) throw new Problem("Type the message to stamp", "message");
+  const settings = { ...content(), ...job.values("medium", "print_size", "key", "strength", "format", "quality", "metadata", "method") };
   checkNumbers(job.form);
   const area = fields.area.value;
   const mask = area === "brush" ? await brush.mask() : null;
   const answer = await call("stamp", { picture, mask, subject: area === "subject", ...settings }, signal);
 
-  const { file, report } = answer;
+  const { file, report, copies = [] } = answer;
+  const isZip = copies.length > 1;
   const { stamped, skipped } = report; // in a PDF
   const title = skipped?.length ? "Stamped in part, and read back" : "Stamped, and read back";
   job.showResult({ title, mood: skipped?.length ? "wary" : "good", final: true },
     facts({
       Message: settings.message,
+      [isZip ? "Recipients" : "Recipient"]: copies.length > 0 && html("ul", {}, copies.map(({ label }) => html("li", { dir: "auto" }, label))),
+      "Recorded in": copies.length > 0 && installed.ledger,
       "Pictures stamped": stamped && `${stamped.length} of ${stamped.length + skipped.length}`,
       "Can be read": settings.key ? "Only with the key" : "By anyone",
-      ...figures(report),
+      ...figures(copies.length ? copies.map((copy) => copy.report) : [report]),
       File: `${file.name}, ${fileSize(file.size)}`,
     }),
     notes(answer.notes),
+    isZip && hint("The ZIP file has a folder for each recipient. Send each only their own."),
     download(file),
-    button("Try reading it", () => tryReading(file, settings.key)));
+    !isZip && button("Try reading it", () => tryReading(file, settings.key)));
   if (stamped) stage.show({ view: { ...stage.view, preview: answer.preview, alt: "The first page, stamped" } });
-  else new Comparison(job, file, answer.preview);
+  else if (!isZip) new Comparison(job, file, answer.preview);
 }
 
 job.addEventListener("reset", showBrush);
 job.form.addEventListener("input", showCounts);
 offerFormats();
+offerRecipients();
 showCounts();
