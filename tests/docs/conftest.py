@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from certificates import issue
 from pdf_files import Pdf
 from PIL import Image
 
@@ -40,6 +41,7 @@ def on_paper(*pictures):
 def sample(astronaut, coffee, cat):
     """Gives the bytes of the file with a name, or None. Some depend on the example's secrets."""
     photo, small = coffee[40:296, 100:484], cat[60:188, 120:248]
+    signer = dict(zip(("chain.pem", "key.pem"), issue(), strict=True))
     plain = {
         "photo": photo,
         "cover": coffee[100:228, 200:328],
@@ -60,6 +62,8 @@ def sample(astronaut, coffee, cat):
     @cache
     def make(name, key=None, password=None):
         stem = Path(name).stem
+        if name in signer:
+            return signer[name]
         if name == "plans.pdf":
             return Pdf().page().encode()
         if name == "brochure.pdf":

@@ -44,7 +44,7 @@ def ledger(file: Path, as_json: bool, as_csv: bool) -> None:
 
 def described(record: up.Record) -> str:
     """The id comes first, so that no label can pass for another line's start."""
-    page = record.page and f"page {record.page}"
+    page = f"page {record.page}" if record.page else None
     facts = filter(None, [record.file, page, f"{record.time:%Y-%m-%d %H:%M} UTC"])
     return f"{record.id.hex()}: {record.label} ({', '.join(facts)})"
 

@@ -133,6 +133,9 @@ def stamp(
     from underprint.api.master import Master, StampOptions
     from underprint.pictures import jpeg, load
 
+    credentials = None
+    if certificate and credentials_key:
+        credentials = up.Credentials(certificate, credentials_key)
     options = StampOptions(
         medium=medium,
         key=key,
@@ -143,9 +146,7 @@ def stamp(
         weights=weights,
         metadata=metadata,
         destroy_secret=destroy_secret,
-        credentials=certificate
-        and credentials_key
-        and up.Credentials(certificate, credentials_key),
+        credentials=credentials,
     )
     batch = Batch.of_trees(pictures, out) if recursive else Batch(pictures)
     spared = mask, key_file, certificate, credentials_key
@@ -253,7 +254,7 @@ def read(
         notes = ["a message is not text, so it is in hexadecimal"]
         notes = [] if is_plain or as_hex or as_json else notes
         if ledger is not None:
-            manifests = [record and record.manifest() for record in records]
+            manifests = [record.manifest() if record else None for record in records]
             for fields, record, manifest in zip(stamps, records, manifests, strict=True):
                 fields |= {
                     "label": record and record.label,

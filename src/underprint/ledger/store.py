@@ -126,7 +126,7 @@ class Store:
         return {row[-1]: self._record(row[:-1]) for row in rows}
 
     def _record(self, row: Sequence[Any]) -> Record:
-        values = dict(zip(_NAMES, (*row, self.path), strict=True))
+        values: dict[str, Any] = dict(zip(_NAMES, (*row, self.path), strict=True))
         values |= {"time": datetime.fromisoformat(values["time"])}
         return Record(**values | {"has_key": bool(values["has_key"])})
 

@@ -44,7 +44,7 @@ class Installed(BaseModel):
     hide: list[HidingMethod]
     formats: list[Format]
     upload_limit: int = Field(description="Bytes in one request.")
-    ledger: str | None = Field(None, description="The name of the server's ledger, if it has one.")
+    ledger: str | None = Field(default=None, description="The name of the server's ledger.")
 
 
 @router.get("/methods")
