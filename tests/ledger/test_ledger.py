@@ -52,10 +52,12 @@ def test_two_who_average_their_copies_name_no_third(issued):
 
 def test_only_the_same_picture_and_options_share_the_work(tmp_path, cat, searches):
     ledger, small = up.Ledger(tmp_path / "sales.db"), cat[:200, 100:300].copy()
-    ledger.stamp(small, "Ana"), ledger.stamp(small, "Bo")
+    Image.fromarray(small).save(path := tmp_path / "a.bmp")
+    ledger.stamp(path, "Ana"), ledger.stamp(path, "Bo")
     assert len(searches) == 1
     small[:50] //= 2
-    assert psnr(ledger.stamp(small, "Bo").colour, small) > 35
+    Image.fromarray(small).save(path)
+    assert psnr(ledger.stamp(path, "Bo").colour, small) > 35
     assert len(searches) == 2 and len({record.id for record in ledger}) == 3
 
 

@@ -117,15 +117,16 @@ class PictureCopier(_Copier):
         quality: int | None = None,
     ) -> None:
         self._master, self._format = Master(picture, options), format
-        super().__init__(digest_of(self._master.original), file, options, quality)
+        self.original = self._master.original
+        super().__init__(digest_of(self.original), file, options, quality)
 
     def stamp(self, recipient: Recipient) -> tuple[Picture, Entry]:
         stamped = self._master.stamp(self._id(recipient, 0), is_id=True)
-        return stamped, self._entry(recipient, 0, self._master.original, stamped)
+        return stamped, self._entry(recipient, 0, self.original, stamped)
 
     def copy(self, recipient: Recipient) -> Copy:
         if self._format == "jpeg" and self._quality is None:
-            jpeg.read_ahead(self._master.original)
+            jpeg.read_ahead(self.original)
         stamped, entry = self.stamp(recipient)
         saved = stamped.export(self._format, quality=self._quality)
         return Copy(saved.data, (entry,), saved.notes, saved.report, saved.manifest)

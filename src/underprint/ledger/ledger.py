@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from underprint.errors import InputError
@@ -41,10 +43,9 @@ class Ledger(Store):
         """
         from underprint.api.master import StampOptions
         from underprint.ledger.copies import Recipient
-        from underprint.pictures import load
 
         check_label(to)
-        checked, original = StampOptions(**options), load(picture)
+        checked, original = StampOptions(**options), self._loaded(picture)
         path = original.metadata.storage.path
         file = None if path is None else file_name(path)
         copier = self._copier(original, file, checked)
@@ -80,6 +81,20 @@ class Ledger(Store):
         if not isinstance(message, bytes):
             raise InputError(f"{type(reading).__name__} is not a reading; give one, or an id")
         return self.get(message)
+
+    def _loaded(self, picture: PictureLike) -> Picture:
+        """The latest picture is not decoded again, if this is its file and that is unchanged."""
+        from underprint.pictures import load
+
+        if (latest := self._latest) and (data := (known := latest[1].original).source):
+            path = known.metadata.storage.path
+            if isinstance(picture, bytes) and path is None and picture == data:
+                return known
+            if isinstance(picture, str | os.PathLike) and path == Path(picture).absolute():
+                with suppress(OSError):
+                    if path.stat().st_size == len(data) and path.read_bytes() == data:
+                        return known
+        return load(picture)
 
     def _copier(self, original: Picture, file: str | None, options: StampOptions) -> PictureCopier:
         from underprint.ledger.copies import PictureCopier, digest_of, settings_of

@@ -121,7 +121,7 @@ class Marker:
         """The mark, and its last layer's ratio after the hardest trial and after any other."""
         stamp = self._stamp
         residuals: list[Floats] = []
-        levels, notes = [], []
+        levels, notes, found = [], [], {}
         plan = len(stamp.message), *((each.chips, each.levels) for each in layers)
         settled: dict[int, tuple[float, float, float]] = self._known.once(plan, self._area, dict)
         for index, layer in enumerate(layers):
@@ -130,12 +130,13 @@ class Marker:
             drawing = Drawing(layer, canvas, stamp, networks, residuals, scale)
             if not scale:
                 level, snr = drawing.choose_level()
-                if snr >= SHARED * self._least:
-                    settled[index] = drawing.scale, level, snr
+            found[index] = drawing.scale, level, snr
             residuals.append(drawing.residual(level))
             levels.append(level)
             if stamp.medium == "print" and layer is not layers[-1] and snr < self._least:
                 notes.append(ONLY_IN_COLOUR)
+        if snr >= SHARED * self._least:
+            settled |= found
         # Whoever asks for a fainter stamp accepts the risk, and a stronger one may save the day.
         after = partial(drawing.snr, level=level * max(stamp.strength, 1))
         if stamp.strength > 1:
