@@ -127,8 +127,9 @@ class Store:
 
     def _record(self, row: Sequence[Any]) -> Record:
         values: dict[str, Any] = dict(zip(_NAMES, (*row, self.path), strict=True))
-        values |= {"time": datetime.fromisoformat(values["time"])}
-        return Record(**values | {"has_key": bool(values["has_key"])})
+        values["time"] = datetime.fromisoformat(values["time"])
+        values["has_key"] = bool(values["has_key"])
+        return Record(**values)
 
 
 def _insert(database: sqlite3.Connection, record: Record, reference: bytes) -> int:
