@@ -1,0 +1,1 @@
+"""Telling whether a stamped picture is the one that was issued."""
