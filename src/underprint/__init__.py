@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from underprint.api.stamping import Scanner, read, read_all, stamp, stamp_capacity
     from underprint.api.stamping_pdf import stamp_pdf
     from underprint.api.styling import stylize
+    from underprint.api.verifying import keygen, verify
     from underprint.detection import Verdict
     from underprint.hiding import Secret
     from underprint.ledger import Ledger, Record
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from underprint.provenance import Credentials
     from underprint.stamping import Reading
     from underprint.stamping.pdf.report import StampedPdf
+    from underprint.verifying.verification import Verification
 
 # Each is imported on first use, so that `import underprint` costs next to nothing.
 _HOMES = {
@@ -32,9 +34,11 @@ _HOMES = {
     "Secret": "hiding",
     "StampedPdf": "stamping.pdf.report",
     "Verdict": "detection",
+    "Verification": "verifying.verification",
     "capacity": "api.hiding",
     "detect": "api.detection",
     "hide": "api.hiding",
+    "keygen": "api.verifying",
     "read": "api.stamping",
     "read_all": "api.stamping",
     "reveal": "api.hiding",
@@ -42,6 +46,7 @@ _HOMES = {
     "stamp_capacity": "api.stamping",
     "stamp_pdf": "api.stamping_pdf",
     "stylize": "api.styling",
+    "verify": "api.verifying",
 }
 
 __all__ = [
@@ -57,9 +62,11 @@ __all__ = [
     "StampedPdf",
     "UnderprintError",
     "Verdict",
+    "Verification",
     "capacity",
     "detect",
     "hide",
+    "keygen",
     "read",
     "read_all",
     "reveal",
@@ -67,6 +74,7 @@ __all__ = [
     "stamp_capacity",
     "stamp_pdf",
     "stylize",
+    "verify",
 ]
 
 if not TYPE_CHECKING:  # a checker that saw this would accept any misspelt name

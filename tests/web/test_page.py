@@ -275,7 +275,7 @@ def test_every_job_fits_a_narrow_screen_in_the_dark(page, cat, encoded):
     page.set_viewport_size({"width": 320, "height": 640})
     page.emulate_media(color_scheme="dark")
     expect(page.locator("body")).to_have_css("background-color", "rgb(22, 24, 23)")
-    for name in ("Stamp", "Read", "Hide", "Reveal", "Detect"):
+    for name in ("Stamp", "Read", "Verify", "Hide", "Reveal", "Detect"):
         open_job(page, name, encoded(cat[:24, :40]), "a long name " * 8 + ".png")
         assert page.evaluate("document.documentElement.scrollWidth") == 320, name
 

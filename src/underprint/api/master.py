@@ -4,6 +4,7 @@ import hmac
 import math
 import os
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,7 @@ from underprint.pictures import (
     load,
     retouched,
 )
-from underprint.stamping import MEDIA, Stamp, StampMethod, stamp_method
+from underprint.stamping import DEFAULT_METHOD, MEDIA, Stamp, StampMethod, stamp_method
 from underprint.stamping.earlier import Earlier, find_earlier
 from underprint.stamping.masks import usable_area
 from underprint.stamping.method import STRENGTHS, Groundwork
@@ -28,8 +29,11 @@ from underprint.stamping.registry import Readers, choose_method
 from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.writing import settle_print_size, write_on_subject, write_stamp
 from underprint.threads import Pool
+from underprint.verifying.signed import MOST_MESSAGE, Signed
 
 if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
     from underprint.provenance import Credentials
 
 Folder = str | os.PathLike[str]
@@ -48,6 +52,7 @@ class StampOptions:
     weights: Folder | None = None
     metadata: str = "keep"
     destroy_secret: bool = False
+    sign: str | os.PathLike[str] | bytes | None = None
     credentials: "Credentials | None" = None
 
     def __post_init__(self) -> None:
@@ -55,6 +60,13 @@ class StampOptions:
         check_credential(self.key, "key")
         self.settled_medium()
         check_policy(self.metadata)
+        if self.signer is not None and self.stamper().name != DEFAULT_METHOD:
+            raise InputError("only the default method has room for a signature", about="method")
+        if self.signer is not None and self.on_subject:
+            raise InputError(
+                "a signature needs more room than the subject; stamp the whole picture",
+                about="mask",
+            )
         if self.credentials is not None and not hasattr(self.credentials, "signature"):
             raise InputError(
                 f"the credentials are of type {type(self.credentials).__name__}; "
@@ -70,6 +82,14 @@ class StampOptions:
     def on_subject(self) -> bool:
         return isinstance(self.mask, str) and self.mask == "subject"
 
+    @cached_property
+    def signer(self) -> "Ed25519PrivateKey | None":
+        if self.sign is None:
+            return None
+        from underprint.verifying.signing_keys import private_key
+
+        return private_key(self.sign)
+
     def stamper(self) -> StampMethod:
         return stamp_method(choose_method(self.method, self.folder), self.folder)
 
@@ -84,18 +104,23 @@ class StampOptions:
 
     def checked_message(self, message: str | bytes) -> bytes:
         text, capacity = as_bytes(message, "the message"), self.stamper().seal.capacity
+        kind, capacity = ("this", capacity) if self.sign is None else ("a signed", MOST_MESSAGE)
         if not 0 < len(text) <= capacity:
             raise InputError(
-                f"the message is {len(text)} bytes, and this stamp holds 1 to "
+                f"the message is {len(text)} bytes, and {kind} stamp holds 1 to "
                 f"{capacity}; stamp a short identifier or link",
                 about="message",
+            )
+        if Signed.parse(text):
+            raise InputError(
+                "these bytes would be read as a signed stamp; change the first", about="message"
             )
         return text
 
     def settled_medium(self) -> str:
         medium, strength, print_size = self.medium, self.strength, self.print_size
         if medium is None:
-            medium = "screen" if print_size is None else "print"
+            medium = "screen" if print_size is None and self.sign is None else "print"
         if medium not in MEDIA:
             raise InputError(
                 f"no medium is called {medium!r}; use {' or '.join(MEDIA)}", about="medium"
@@ -174,6 +199,10 @@ class Master:
         return replace(stamped, finishes=(claim.signed,))
 
     def _write(self, order: Stamp, earlier: Earlier | None) -> Picture:
+        if (signer := self._options.signer) is not None:
+            from underprint.verifying.by_signature import write_signed
+
+            return write_signed(signer, self._stamper, self.original, order, earlier)
         write = write_on_subject if self._options.on_subject else write_stamp
         return write(self._stamper, self.original, order, earlier)
 

@@ -1,5 +1,6 @@
 """stamp and read."""
 
+import os
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from underprint.api.master import Folder, Master, StampOptions
 from underprint.coding.stamp_seal import stamp_key
 from underprint.errors import InputError, NothingFound, Remedy
 from underprint.pictures import Picture, PictureLike, load
-from underprint.stamping import Reading, Stamp
+from underprint.stamping import DEFAULT_METHOD, Reading, Stamp
 from underprint.stamping.collecting import gather
 from underprint.stamping.masks import subject_areas, usable_area
 from underprint.stamping.pdf import as_pdf
@@ -18,9 +19,11 @@ from underprint.stamping.registry import Readers
 from underprint.stamping.scene import Scene, appearance
 from underprint.stamping.stream import Stream
 from underprint.stamping.writing import settle_print_size
+from underprint.verifying.readings import opened
 
 if TYPE_CHECKING:
     from underprint.provenance import Credentials
+    from underprint.stamping.modem import Modem
     from underprint.stamping.pdf.reader import PdfReader
 
 
@@ -37,6 +40,7 @@ def stamp(
     weights: Folder | None = None,
     metadata: str = "keep",
     destroy_secret: bool = False,
+    sign: str | os.PathLike[str] | bytes | None = None,
     credentials: "Credentials | None" = None,
 ) -> Picture:
     """Stamp a message of up to 128 bytes on a picture, for the medium "screen" or "print".
@@ -47,6 +51,8 @@ def stamp(
     side in centimetres, and implies "print". The method is "modem", or the one that `weights` are
     for. `metadata` is "keep" (all but positions, serial numbers and previews), "all" (but previews)
     or "none". With `credentials`, each file that is saved of it is signed with Content Credentials.
+    `sign` is an issuer's private key, as a path or bytes: the stamp then holds up to 16 bytes, and
+    a signature of the picture that `verify` checks. It too implies "print", unless told otherwise.
 
     A picture is refused if it holds a hidden secret that shows without a password, unless
     `destroy_secret` is set. The result, and any file saved from it, has been read back; its
@@ -62,6 +68,7 @@ def stamp(
         weights=weights,
         metadata=metadata,
         destroy_secret=destroy_secret,
+        sign=sign,
         credentials=credentials,
     )
     text = options.checked_message(message)
@@ -100,12 +107,19 @@ def read(
     key: str | None = None,
     method: str | None = None,
     weights: Folder | None = None,
+    original: PictureLike | None = None,
 ) -> Reading:
     """Find a stamp in a picture, a screenshot, a photo of a page or a PDF, or raise NothingFound.
 
     A list of pictures is taken as frames of one print, whose evidence is pooled. `method` narrows
-    the search.
+    the search. With the unstamped `original`, a much smaller or poorer copy of it can be read.
     """
+    if original is not None:
+        if isinstance(picture, list):
+            raise InputError("an original helps with one picture, and not with frames; give one")
+        return read_all_or_raise(
+            picture, key=key, method=method, weights=weights, original=original
+        )[0]
     if (pdf := as_pdf(picture)) is not None:
         reader = _pdf_reader(key, method, weights)
         with closing(reader.read(pdf)) as readings:
@@ -119,7 +133,7 @@ def read(
         saw_unkeyed = scanner.saw_unkeyed
     if reading is None:
         raise nothing_found(key, saw_unkeyed)
-    return reading
+    return opened(reading)
 
 
 def read_all(
@@ -128,10 +142,13 @@ def read_all(
     key: str | None = None,
     method: str | None = None,
     weights: Folder | None = None,
+    original: PictureLike | None = None,
 ) -> list[Reading]:
     """Every stamp in a picture or a PDF, by page and then in reading order. It may be empty."""
     try:
-        return read_all_or_raise(picture, key=key, method=method, weights=weights)
+        return read_all_or_raise(
+            picture, key=key, method=method, weights=weights, original=original
+        )
     except NothingFound:
         return []
 
@@ -142,18 +159,53 @@ def read_all_or_raise(
     key: str | None = None,
     method: str | None = None,
     weights: Folder | None = None,
+    original: PictureLike | None = None,
 ) -> list[Reading]:
     """The same, but with NothingFound in place of an empty list."""
-    if (pdf := as_pdf(picture)) is not None:
-        reader = _pdf_reader(key, method, weights)
-        readings, saw_unkeyed = list(reader.read(pdf)), reader.saw_unkeyed
-    else:
-        readers, secret = _readers(key, method, weights)
-        found = gather(readers, Scene(appearance(load(picture))), secret)
-        readings, saw_unkeyed = found.in_reading_order(), found.saw_unkeyed
-    if not readings:
-        raise nothing_found(key, saw_unkeyed)
-    return readings
+    if (pdf := as_pdf(picture)) is None:
+        master = None if original is None else original_scene(original)
+        return readings_in(Scene(appearance(load(picture))), key, method, weights, master)
+    if original is not None:
+        raise InputError("an original helps with a picture, and not with a PDF; export the page")
+    reader = _pdf_reader(key, method, weights)
+    if readings := [*map(opened, reader.read(pdf))]:
+        return readings
+    raise nothing_found(key, reader.saw_unkeyed)
+
+
+def readings_in(
+    scene: Scene,
+    key: str | None,
+    method: str | None,
+    weights: Folder | None,
+    original: Scene | None,
+) -> list[Reading]:
+    """At least one. The original is called on only if the scene gives none by itself."""
+    readers, secret = _readers(key, method, weights)
+    found = gather(readers, scene, secret)
+    if readings := [*map(opened, found.in_reading_order())]:
+        return readings
+    if original is not None and method in (None, DEFAULT_METHOD):
+        from underprint.verifying.informed import read_informed
+
+        if reading := read_informed(modem_of(weights), scene, original, secret):
+            return [opened(reading)]
+    raise nothing_found(key, found.saw_unkeyed)
+
+
+def original_scene(original: PictureLike) -> Scene:
+    try:
+        return Scene(appearance(load(original)))
+    except InputError as error:
+        error.about = "original"
+        raise
+
+
+def modem_of(weights: Folder | None) -> "Modem":
+    from underprint.stamping.modem import Modem
+
+    readers = Readers(None, None if weights is None else Path(weights))
+    return next(each for each in readers if isinstance(each, Modem))
 
 
 def nothing_found(key: str | None, saw_unkeyed: bool) -> NothingFound:
@@ -185,7 +237,8 @@ class Scanner:
         """Search this frame, helped by the 32 before it. After a reading, the pool starts anew."""
         if as_pdf(frame) is not None:
             raise InputError("a PDF is not a frame of a print; read it by itself")
-        return self._stream.add(Scene(appearance(load(frame))))
+        reading = self._stream.add(Scene(appearance(load(frame))))
+        return reading and opened(reading)
 
 
 def _pdf_reader(key: str | None, method: str | None, weights: Folder | None) -> "PdfReader":

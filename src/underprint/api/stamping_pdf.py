@@ -31,6 +31,7 @@ def stamp_pdf(
     metadata: str = "keep",
     quality: int | None = None,
     destroy_secret: bool = False,
+    sign: str | os.PathLike[str] | bytes | None = None,
 ) -> StampedPdf:
     """Stamp a message on each picture inside a PDF. Text, drawings and structure stay.
 
@@ -49,6 +50,7 @@ def stamp_pdf(
         weights=weights,
         metadata=metadata,
         destroy_secret=destroy_secret,
+        sign=sign,
     )
     master, text = PdfMaster(pdf, options, quality), options.checked_message(message)
     return master.stamp(lambda number: text)

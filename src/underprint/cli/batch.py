@@ -36,6 +36,8 @@ class Outcome:
     status: int = DONE
     errors: Sequence[str] = ()
     """Of a job that failed in part, whose `result` is then what it did do."""
+    is_verdict: bool = False
+    """Whether `result` is an answer, and no error, whatever the status."""
 
 
 Job = Callable[[Path], Outcome]
@@ -120,13 +122,13 @@ class Batch:
         label = f"{path}: " if self.is_many else ""
         for note in outcome.notes:
             tell(f"{label}note: {note}")
-        if outcome.status != DONE:
+        if outcome.status != DONE and not outcome.is_verdict:
             for error in outcome.errors or [str(outcome.result)]:
                 tell(label + error.removeprefix(label))
         if as_json:
             common = {"input": path, "status": outcome.status}
             say_json({**common, **outcome.fields, "notes": list(outcome.notes)})
-        elif outcome.status == DONE or outcome.errors:
+        elif outcome.status == DONE or outcome.errors or outcome.is_verdict:
             if isinstance(outcome.result, str):
                 say(label + outcome.result)
             elif isinstance(outcome.result, list):

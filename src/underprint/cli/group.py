@@ -18,6 +18,8 @@ COMMANDS = {
     "stylize": "stylize",
     "stamp": "stamping",
     "read": "stamping",
+    "verify": "verifying",
+    "keygen": "verifying",
     "ledger": "ledger",
     "proof": "stamping",
     "detect": "detect",
@@ -53,7 +55,8 @@ class _LazyGroup(click.Group):
 def underprint() -> None:
     """Put things inside pictures, and get them back.
 
-    Exit status: 0 done, 1 nothing found, 2 bad usage or input.
+    Exit status: 0 done, 1 nothing found, 2 bad usage or input; from verify, also 3 altered and
+    4 cannot tell.
 
     `underprint COMMAND --help` lists a command's options.
     """

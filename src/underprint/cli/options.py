@@ -46,6 +46,10 @@ def ledger_option(help: str) -> Callable[[Any], Any]:
     return click.option("--ledger", "ledger_file", type=PATH, metavar="FILE", help=help)
 
 
+def original_option(help: str) -> Callable[[Any], Any]:
+    return click.option("--original", type=PATH, metavar="PICTURE", help=help)
+
+
 def loaded_mask(mask: str | None) -> "PictureLike | None":
     """Once for a whole batch, so that a fault in it is told once."""
     from underprint.pictures import load

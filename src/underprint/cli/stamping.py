@@ -19,6 +19,7 @@ from underprint.cli.options import (
     loaded_mask,
     mask_option,
     offering,
+    original_option,
     out_option,
     pictures_argument,
     print_size_option,
@@ -88,6 +89,13 @@ _METHODS = offering(stamp_method_names)
 )
 @click.option("--destroy-secret", is_flag=True, help="Stamp it even if it holds a hidden secret.")
 @click.option(
+    "--sign",
+    type=PATH,
+    metavar="NAME.key",
+    help="Sign the picture and a message of up to 16 bytes, for `verify --public-key`. "
+    "Implies --for print, unless that is given.",
+)
+@click.option(
     "--credentials",
     "certificate",
     type=PATH,
@@ -115,6 +123,7 @@ def stamp(
     quality: int | None,
     method: str | None,
     destroy_secret: bool,
+    sign: Path | None,
     certificate: Path | None,
     credentials_key: Path | None,
     weights: Path | None,
@@ -146,10 +155,11 @@ def stamp(
         weights=weights,
         metadata=metadata,
         destroy_secret=destroy_secret,
+        sign=sign,
         credentials=credentials,
     )
     batch = Batch.of_trees(pictures, out) if recursive else Batch(pictures)
-    spared = mask, key_file, certificate, credentials_key
+    spared = mask, key_file, sign, certificate, credentials_key
     if ledger_file is not None:
         from underprint.cli.deliveries import Deliveries
 
@@ -192,6 +202,7 @@ def stamp(
 @click.option("--hex", "as_hex", is_flag=True, help="Print the message in hexadecimal.")
 @click.option("--method", metavar="NAME", shell_complete=_METHODS, help="Try only this method.")
 @ledger_option("Name each stamp's recipient from this ledger, which is never changed.")
+@original_option("The unstamped original, with which a smaller or poorer copy can be read.")
 @click.option(
     "--manifest",
     "manifest_file",
@@ -209,6 +220,7 @@ def read(
     as_hex: bool,
     method: str | None,
     ledger_file: Path | None,
+    original: Path | None,
     manifest_file: Path | None,
     force: bool,
     weights: Path | None,
@@ -221,6 +233,8 @@ def read(
     """
     key, batch = get_key(key_file), Batch(pictures, pdfs=not together)
     frames = batch.pictures
+    if together and original is not None:
+        raise click.UsageError("give at most one of --together and --original")
 
     ledger = None if ledger_file is None else up.Ledger(ledger_file)
     if ledger is not None:
@@ -228,10 +242,14 @@ def read(
     if manifest_file is not None:
         if ledger is None or (len(frames) > 1 and not together):
             raise click.UsageError("--manifest needs --ledger, and one picture")
-        spare(manifest_file, ledger_file, key_file, *frames)
+        spare(manifest_file, ledger_file, key_file, original, *frames)
         check_writable(manifest_file, force=force)
 
     from underprint.api.stamping import read_all_or_raise
+    from underprint.pictures import load
+    from underprint.verifying.readings import caveats
+
+    master = None if original is None else load(original)
 
     def line(reading: up.Reading, record: up.Record | None) -> str:
         page = "" if reading.page is None else f"page {reading.page}: "
@@ -246,13 +264,16 @@ def read(
             readings = [up.read([*frames], key=key, method=method, weights=weights)]
             path = frames[readings[0].frame]
         else:
-            readings = read_all_or_raise(path, key=key, method=method, weights=weights)
+            readings = read_all_or_raise(
+                path, key=key, method=method, weights=weights, original=master
+            )
         records = [None if ledger is None else ledger.find(reading) for reading in readings]
         found = list(zip(readings, records, strict=True))
         stamps = [_fields(reading) for reading in readings]
         is_plain = all(record or reading.text is not None for reading, record in found)
         notes = ["a message is not text, so it is in hexadecimal"]
         notes = [] if is_plain or as_hex or as_json else notes
+        notes += dict.fromkeys(note for reading in readings for note in caveats(reading))
         if ledger is not None:
             manifests = [record.manifest() if record else None for record in records]
             for fields, record, manifest in zip(stamps, records, manifests, strict=True):

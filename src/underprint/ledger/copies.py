@@ -56,6 +56,7 @@ def settings_of(options: StampOptions, quality: int | None) -> str:
         options.metadata,
         options.credentials and options.credentials.fingerprint,
         quality,
+        options.signer and options.signer.public_key().public_bytes_raw().hex(),
     ]
     return hmac.digest(stamp_key(options.key), json.dumps(settings).encode(), "sha256")[:8].hex()
 

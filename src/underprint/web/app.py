@@ -15,7 +15,7 @@ from starlette.formparsers import MultiPartParser
 
 from underprint.ledger import Ledger
 from underprint.web.admission import UPLOAD_LIMIT, Admission
-from underprint.web.endpoints import detection, hiding, looking, methods, stamping
+from underprint.web.endpoints import detection, hiding, looking, methods, stamping, verifying
 from underprint.web.guard import Guard
 from underprint.web.problems import Problem, explain
 from underprint.web.scans import Scans
@@ -50,7 +50,7 @@ def create_app(ledger: Ledger | None = None) -> FastAPI:
     refusals: dict[int | str, dict[str, Any]] = {
         status: {"model": Problem, "description": text} for status, text in _REFUSALS.items()
     }
-    for module in (stamping, hiding, detection, looking, methods):
+    for module in (stamping, verifying, hiding, detection, looking, methods):
         app.include_router(module.router, prefix="/api", responses=refusals)
 
     @app.get("/", include_in_schema=False)

@@ -9,6 +9,7 @@ from underprint.pictures import Picture, is_large, load
 from underprint.web.admission import wait_for_room
 
 PictureFile = Annotated[bytes, File(description="The picture's file, as it is.")]
+OriginalFile = Annotated[bytes | None, File(description="The unstamped original's file.")]
 Key = Annotated[str | None, Form(description="Without one, anyone can read the stamp.")]
 Method = Annotated[str | None, Form(description="One of those that /api/methods lists.")]
 

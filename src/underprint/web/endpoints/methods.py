@@ -13,6 +13,7 @@ from underprint.hiding import hiding_method, hiding_method_names
 from underprint.names import safe_name
 from underprint.pictures.formats import FORMATS
 from underprint.stamping import stamp_method, stamp_method_names
+from underprint.verifying.signed import MOST_MESSAGE
 from underprint.web.admission import UPLOAD_LIMIT
 from underprint.web.deliveries import ledger_of
 
@@ -43,6 +44,7 @@ class Installed(BaseModel):
     stamp: list[StampMethod]
     hide: list[HidingMethod]
     formats: list[Format]
+    signed_capacity: int = Field(description="The longest message of a signed stamp, in bytes.")
     upload_limit: int = Field(description="Bytes in one request.")
     ledger: str | None = Field(default=None, description="The name of the server's ledger.")
 
@@ -68,6 +70,7 @@ def _installed() -> Installed:
             Format(name=name, title=each.name, has_quality=each.has_quality)
             for name, each in FORMATS.items()
         ],
+        signed_capacity=MOST_MESSAGE,
         upload_limit=UPLOAD_LIMIT,
     )
 

@@ -15,11 +15,12 @@ from underprint.names import safe_name
 from underprint.pictures import usual_suffix
 from underprint.pictures.formats import canonical
 from underprint.stamping.pdf import as_pdf
+from underprint.verifying.readings import caveats
 from underprint.web.admission import wait_for_room
 from underprint.web.answers import Download, Output, deliver, output, pdf_output
 from underprint.web.deliveries import Stamped, checked_labels, deliveries, ledger_of
 from underprint.web.problems import REMEDIES
-from underprint.web.uploads import Key, Method, PictureFile, opened
+from underprint.web.uploads import Key, Method, OriginalFile, PictureFile, opened
 
 router = APIRouter()
 
@@ -47,6 +48,7 @@ class Reading(BaseModel):
     corners: list[tuple[float, float]] = Field(description="In pixels, or in a PDF in points.")
     method: str
     page: int | None
+    notes: list[str]
     record: Record | None = Field(None, description="If the stamp is one of the server's ledger.")
 
     @classmethod
@@ -58,6 +60,7 @@ class Reading(BaseModel):
             corners=list(found.corners),
             method=found.method,
             page=found.page,
+            notes=caveats(found),
             record=Record.of(record) if record else None,
         )
 
@@ -96,6 +99,7 @@ def stamp(
     quality: Annotated[int | None, Form(description="Of a lossy file, from 1 to 100.")] = None,
     metadata: Annotated[Literal["keep", "all", "none"], Form()] = "keep",
     method: Method = None,
+    sign: Annotated[bytes | None, File(description="An issuer's .key file, to sign with.")] = None,
 ) -> Stamped:
     """Stamp a message, or each recipient's id, on a picture or on the pictures inside a PDF."""
     if to and message:
@@ -116,6 +120,7 @@ def stamp(
         "method": method,
         "print_size": print_size,
         "metadata": metadata,
+        "sign": sign,
     }
     source: up.Picture | bytes
     if as_pdf(data):
@@ -142,11 +147,16 @@ def stamp(
 
 @router.post("/read")
 def read(
-    request: Request, picture: PictureFile, key: Key = None, method: Method = None
+    request: Request,
+    picture: PictureFile,
+    key: Key = None,
+    method: Method = None,
+    original: OriginalFile = None,
 ) -> Readings:
     """Read every stamp in a picture or a PDF."""
     source = picture if as_pdf(picture) else opened(picture, "picture")
-    readings = read_all_or_raise(source, key=key, method=method)
+    master = None if original is None else opened(original, "original")
+    readings = read_all_or_raise(source, key=key, method=method, original=master)
     return Readings(readings=[Reading.of(found, ledger_of(request)) for found in readings])
 
 

@@ -1,7 +1,7 @@
-// Scanning with a camera: a frame at a time goes to the server, which pools their evidence.
+// Scanning with a camera: a frame at a time goes to the server.
 
 import { bringIntoView, html } from "./dom.js";
-import { Problem, call } from "./server.js";
+import { Latest, Problem } from "./server.js";
 import { count, sentence } from "./words.js";
 
 const FAULTS = {
@@ -12,10 +12,62 @@ const FAULTS = {
 const ADVICE = "Hold the print still, close and in focus.";
 
 /**
- * Shows the camera on `stage` until a stamp is read, and returns it with a view of its frame.
- * `settings()` gives each frame's key and method. The camera is off when this ends, as it does on `signal`.
+ * A job's camera button. Once `before()` has passed, `look(frame, signal, memory)` gets each frame, with
+ * an object that lasts for the scan, until it returns what it `found`. `onFound` gets that and the frame's view.
  */
-export async function scan(stage, settings, { signal, camera, onCamera }) {
+export class Camera {
+  #scans = new Latest();
+  #isOn = false;
+  #chosen = null;
+
+  constructor(job, { look, onFound, before = () => {} }) {
+    Object.assign(this, { job, look, onFound, before });
+    job.fields.camera.addEventListener("click", ({ detail }) => detail < 2 && (this.#isOn ? this.stop() : this.#start()));
+    job.section.addEventListener("leave", () => this.stop());
+  }
+
+  /** A scan is already doing the job, with whatever is in the form. */
+  maySubmit() {
+    if (this.#isOn) bringIntoView(this.job.stage.root);
+    return !this.#isOn;
+  }
+
+  stop() {
+    if (!this.#isOn) return;
+    this.#scans.next();
+    this.#turn(false);
+    this.job.stage.show();
+  }
+
+  async #start() {
+    this.job.reset();
+    this.#turn(true);
+    const signal = this.#scans.next();
+    const onCamera = (chosen) => {
+      this.#chosen = chosen;
+      this.#start();
+    };
+    try {
+      await this.before();
+      const { found, view } = await scan(this.job, this.look, { signal, camera: this.#chosen, onCamera });
+      this.stop();
+      this.onFound(found, view);
+    } catch (error) {
+      if (signal.aborted) return;
+      this.#chosen = null;
+      this.stop();
+      this.job.complain(error);
+    }
+  }
+
+  #turn(on) {
+    this.#isOn = on;
+    this.job.fields.camera.lastChild.textContent = on ? "Stop the camera" : "Scan with the camera";
+  }
+}
+
+/** Shows the camera on the stage until something is found. It is off when this ends, as it does on `signal`. */
+async function scan({ stage, fields }, look, { signal, camera, onCamera }) {
   const stream = await open(camera);
   const release = () => stream.getTracks().forEach((track) => track.stop());
   signal.addEventListener("abort", release);
@@ -31,25 +83,20 @@ export async function scan(stage, settings, { signal, camera, onCamera }) {
     stage.show({ view: { width: video.videoWidth, height: video.videoHeight }, overlay: video, tools });
     bringIntoView(stage.root);
 
-    for (let frames = 1, token = null, before = {}; ; frames++) {
+    for (let frames = 1, memory = {}; ; frames++) {
       if (!stream.active) throw new Problem("The camera was disconnected; plug it in, and try again", "camera");
       const { videoWidth: width, videoHeight: height } = video;
       const canvas = new OffscreenCanvas(width, height);
       canvas.getContext("2d").drawImage(video, 0, 0);
       const frame = await canvas.convertToBlob({ type: "image/jpeg", quality: 0.95 });
-      const { key, method } = settings();
-      // The server keeps a scan's first settings, so new ones need a new scan.
-      if (key !== before.key || method !== before.method) token = null;
-      before = { key, method };
-      const answer = await call("scan", { frame, scan: token, key, method }, signal);
-      if (answer.reading) {
+      const { found, note } = await look(frame, signal, memory);
+      if (found) {
         const view = { width, height, preview: await dataUrl(frame), alt: "The frame that was read" };
         signal.throwIfAborted();
-        return { reading: answer.reading, view };
+        return { found, view };
       }
-      token = answer.scan;
-      const looking = `${ADVICE} Looking for a stamp with ${key ? "this" : "no"} key; ${count(frames, "frame")} so far.`;
-      status.textContent = answer.note ? sentence(answer.note) : looking;
+      const looking = `${ADVICE} Looking for a stamp with ${fields.key.value ? "this" : "no"} key; ${count(frames, "frame")} so far.`;
+      status.textContent = note ? sentence(note) : looking;
     }
   } finally {
     release();

@@ -1,4 +1,4 @@
-// What the five jobs share: a stage, a form, progress while it works, and then a result.
+// What the jobs share: a stage, a form, progress while it works, and then a result.
 
 import { bringIntoView, button, html, icon } from "./dom.js";
 import { addShowButtons, applyConditions, setField, showChangedOptions } from "./forms.js";
@@ -111,7 +111,7 @@ export class Job extends EventTarget {
     }
   }
 
-  /** `mood` is "good", "plain" or "wary". A `final` result takes the form's place. */
+  /** `mood` is "good", "plain", "wary" or "wrong". A `final` result takes the form's place. */
   showResult({ title, mood = "good", final = false }, ...content) {
     const back = () => {
       this.reset();

@@ -2,7 +2,7 @@ import { html } from "./dom.js";
 import { startTabs } from "./tabs.js";
 
 try {
-  await Promise.all(["stamp", "read", "hide", "reveal", "detect"].map((job) => import(`./jobs/${job}.js`)));
+  await Promise.all(["stamp", "read", "verify", "hide", "reveal", "detect"].map((job) => import(`./jobs/${job}.js`)));
   startTabs();
 } catch (error) {
   const words = "The page did not load. Check that “underprint serve” is still running, and reload.";

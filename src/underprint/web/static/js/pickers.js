@@ -179,6 +179,16 @@ export class Stage extends Picker {
   }
 }
 
+/** A slot that shows, with all that follows it in its field, only while the `box` before it is ticked. */
+export function optionalSlot(job, box, options) {
+  const root = box.closest("label").nextElementSibling;
+  const slot = new Slot(job, root, options);
+  box.addEventListener("input", () => {
+    for (let part = root; part; part = part.nextElementSibling) part.hidden = !box.checked;
+  });
+  return Object.assign(slot, { ifWanted: () => (box.checked ? slot.needed(`${options.prompt} first`) : null) });
+}
+
 export class Slot extends Picker {
   constructor(job, root, options) {
     super(job, root, options);

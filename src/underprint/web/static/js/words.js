@@ -13,6 +13,8 @@ export function fileSize(bytes) {
 /** The server sends an exact copy's PSNR as null. */
 export const likeness = (psnr) => (psnr === null ? "Exact" : `${psnr.toFixed(1)} dB PSNR`);
 
+export const day = (time) => new Date(time).toLocaleDateString("en-GB", { dateStyle: "medium" });
+
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
 export const sentence = (text) => capitalised(text).replace(/\.?$/, ".");

@@ -1,34 +1,33 @@
-import { scan } from "../camera.js";
+import { Camera } from "../camera.js";
 import { bringIntoView, button, hint, html } from "../dom.js";
 import { offerMethods } from "../forms.js";
 import { Job } from "../job.js";
 import { outlines } from "../outlines.js";
-import { download, message } from "../results.js";
+import { optionalSlot } from "../pickers.js";
+import { download, message, notes } from "../results.js";
 import { Latest, call, installed } from "../server.js";
 import { openJob } from "../tabs.js";
-import { count, sentence } from "../words.js";
+import { count, day, sentence } from "../words.js";
 
 const job = new Job("read", {
   prompt: "Drop a picture or PDF here",
   pdf: true,
   doing: "Looking for stamps",
   work: read,
-  maySubmit() {
-    // The scan is already reading, with whatever is in the form.
-    if (scanning) bringIntoView(stage.root);
-    return !scanning;
-  },
+  maySubmit: () => camera.maySubmit(),
   onChange() {
     if (!stage.file) return;
-    stopScan();
+    camera.stop();
     job.form.requestSubmit();
   },
 });
 const { fields, stage } = job;
-const scans = new Latest();
 const pages = new Latest();
-let scanning = false;
-let camera = null;
+const camera = new Camera(job, { look, onFound: showScanned });
+const original = optionalSlot(job, fields.has_original, {
+  prompt: "Choose the original",
+  onChange: () => stage.file && job.form.requestSubmit(),
+});
 
 export function tryReading(file, key) {
   openJob("read").focus();
@@ -38,7 +37,7 @@ export function tryReading(file, key) {
 async function read(signal) {
   const picture = await stage.needed("Choose a picture or a PDF, or scan with the camera");
   try {
-    const { readings } = await call("read", { picture, ...job.values("key", "method") }, signal);
+    const { readings } = await call("read", { picture, original: await original.ifWanted(), ...job.values("key", "method") }, signal);
     showReadings(readings);
     await showPage(readings, readings[0].page);
   } catch (error) {
@@ -65,10 +64,8 @@ function showReadings(readings) {
     return [finding, record?.manifest && download(manifestFile(record.manifest, hex), "Its Content Credentials", "slight")];
   });
   const title = several ? `${count(readings.length, "stamp")} found` : readings[0].record ? "Recipient found" : "Stamp found";
-  job.showResult({ title }, html("div", { class: "findings" }, findings.flat()));
+  job.showResult({ title }, html("div", { class: "findings" }, findings.flat()), notes([...new Set(readings.flatMap((each) => each.notes))]));
 }
-
-const day = (time) => new Date(time).toLocaleDateString("en-GB", { dateStyle: "medium" });
 
 function manifestFile(base64, id) {
   const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
@@ -84,41 +81,22 @@ async function showPage(readings, page) {
   stage.show({ view, overlay, tools: page ? [hint(`Page ${page} of ${view.pages}`)] : [] });
 }
 
-async function startScan() {
-  job.reset();
-  setScanning(true);
-  const signal = scans.next();
-  const onCamera = (chosen) => {
-    camera = chosen;
-    startScan();
-  };
-  try {
-    const { reading, view } = await scan(stage, () => job.values("key", "method"), { signal, camera, onCamera });
-    stopScan();
-    stage.show({ view, overlay: outlines(view, [reading]), tools: [button("Clear", () => job.reset(), "slight")] });
-    showReadings([reading]);
-  } catch (error) {
-    if (signal.aborted) return;
-    camera = null;
-    stopScan();
-    job.complain(error);
-  }
+/** The server pools a scan's frames. It keeps their first settings, so new ones need a new scan. */
+async function look(frame, signal, memory) {
+  const { key, method } = job.values("key", "method");
+  const token = key === memory.key && method === memory.method ? memory.token : null;
+  const { reading, scan, note } = await call("scan", { frame, scan: token, key, method }, signal);
+  Object.assign(memory, { key, method, token: scan });
+  return { found: reading, note };
 }
 
-function stopScan() {
-  if (!scanning) return;
-  scans.next();
-  setScanning(false);
-  stage.show();
-}
-
-function setScanning(on) {
-  scanning = on;
-  fields.camera.lastChild.textContent = on ? "Stop the camera" : "Scan with the camera";
+function showScanned(reading, view) {
+  stage.show({ view, overlay: outlines(view, [reading]), tools: [button("Clear", () => job.reset(), "slight")] });
+  showReadings([reading]);
 }
 
 async function makeProof(signal) {
-  stopScan();
+  camera.stop();
   const { file } = await call("proof", {}, signal);
   job.showResult({ title: "Your proof sheet" },
     hint("Print it at 100%, then hold one stamp up to the camera. Each names its own size."),
@@ -126,7 +104,5 @@ async function makeProof(signal) {
 }
 
 offerMethods(job.form, installed.stamp);
-fields.camera.addEventListener("click", ({ detail }) => detail < 2 && (scanning ? stopScan() : startScan()));
 fields.proof.addEventListener("click", () => job.run("Stamping the sheet", makeProof));
-job.section.addEventListener("leave", stopScan);
 job.addEventListener("reset", () => pages.next());

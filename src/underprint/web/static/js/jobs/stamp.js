@@ -3,6 +3,7 @@ import { Comparison } from "../comparison.js";
 import { button, hint, html } from "../dom.js";
 import { applyConditions, checkNumbers, offerMethods, showChangedOptions } from "../forms.js";
 import { Job } from "../job.js";
+import { optionalSlot } from "../pickers.js";
 import { download, facts, notes } from "../results.js";
 import { Problem, call, installed } from "../server.js";
 import { bytesIn, capitalised, fileSize, likeness } from "../words.js";
@@ -28,6 +29,7 @@ const job = new Job("stamp", {
 });
 const { fields, stage } = job;
 const method = offerMethods(job.form, installed.stamp);
+const signingKey = optionalSlot(job, fields.is_signed, { prompt: "Choose your .key file", pictures: false });
 let brush = null;
 
 function offerFormats() {
@@ -64,8 +66,9 @@ function showBrush() {
 function showCounts() {
   const [length, strength] = job.form.querySelectorAll(".count");
   const bytes = bytesIn(fields.message.value);
-  length.textContent = `${bytes} of ${method().capacity} bytes`;
-  length.classList.toggle("over", bytes > method().capacity);
+  const capacity = fields.is_signed.checked ? installed.signed_capacity : method().capacity;
+  length.textContent = `${bytes} of ${capacity} bytes`;
+  length.classList.toggle("over", bytes > capacity);
   strength.textContent = `${fields.strength.value}×`;
 }
 
@@ -92,7 +95,8 @@ async function stamp(signal) {
   checkNumbers(job.form);
   const area = fields.area.value;
   const mask = area === "brush" ? await brush.mask() : null;
-  const answer = await call("stamp", { picture, mask, subject: area === "subject", ...settings }, signal);
+  const sign = await signingKey.ifWanted();
+  const answer = await call("stamp", { picture, mask, sign, subject: area === "subject", ...settings }, signal);
 
   const { file, report, copies = [] } = answer;
   const isZip = copies.length > 1;
@@ -104,6 +108,7 @@ async function stamp(signal) {
       [isZip ? "Recipients" : "Recipient"]: copies.length > 0 && html("ul", {}, copies.map(({ label }) => html("li", { dir: "auto" }, label))),
       "Recorded in": copies.length > 0 && installed.ledger,
       "Pictures stamped": stamped && `${stamped.length} of ${stamped.length + skipped.length}`,
+      "Signed with": sign?.name,
       "Can be read": settings.key ? "Only with the key" : "By anyone",
       ...figures(copies.length ? copies.map((copy) => copy.report) : [report]),
       File: `${file.name}, ${fileSize(file.size)}`,
@@ -116,6 +121,17 @@ async function stamp(signal) {
   else if (!isZip) new Comparison(job, file, answer.preview);
 }
 
+async function makeKeys(signal) {
+  const pair = await call("keygen", {}, signal);
+  const file = (text, name) => new File([text], name, { type: "application/octet-stream" });
+  job.showResult({ title: "Your new keys", final: true },
+    hint("Download both. They are kept nowhere else, and cannot be made again."),
+    download(file(pair.private, "issuer.key"), "issuer.key: signs, so keep it secret"),
+    download(file(pair.public, "issuer.pub"), "issuer.pub: for those who verify", ""));
+}
+
+fields.is_signed.addEventListener("input", () => fields.is_signed.checked && (fields.medium.value = "print"));
+fields.keygen.addEventListener("click", () => job.run("Making keys", makeKeys));
 job.addEventListener("reset", showBrush);
 job.form.addEventListener("input", showCounts);
 offerFormats();
