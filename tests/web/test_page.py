@@ -253,7 +253,7 @@ def test_heic_gets_a_preview_and_junk_a_plain_refusal(page):
     job = open_job(page, "Stamp", HEIC.read_bytes(), "phone.heic")
     width = load(HEIC).colour.shape[1]
     expect(job.get_by_alt_text("The chosen picture")).to_have_js_property("naturalWidth", width)
-    job.locator("input[type=file]").set_input_files(__file__)
+    job.locator(".stage input[type=file]").set_input_files(__file__)
     expect(problem(job, "picture")).to_contain_text("Not a picture")
 
 
