@@ -86,3 +86,10 @@ def test_a_tilted_screen_is_found_with_no_ground_around_it(astronaut):
     cv2.warpPerspective(PICTURE, to_room, (1200, 900), room, borderMode=cv2.BORDER_TRANSPARENT)
     assert corner_error(find_screens(room, 1), corners) < 5
     assert find_screens(np.zeros((600, 800, 3), np.uint8), 1) == []
+
+
+def test_a_picture_is_found_between_a_screen_s_black_bars():
+    room = np.full((900, 1200, 3), 150, np.uint8)
+    room[150:750, 100:1100] = 12
+    room[170:730, 400:800] = cv2.resize(PICTURE, (400, 560)) // 3 + 12
+    assert corner_error(find_screens(room, 2), box_corners((400, 170, 400, 560))) < 5

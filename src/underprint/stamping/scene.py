@@ -14,7 +14,7 @@ from underprint.stamping.quads import Survey
 from underprint.stamping.quads.geometry import overlap
 from underprint.stamping.quads.screens import find_screens
 
-MOST_QUADS, MOST_SCREENS = 7, 3
+MOST_QUADS, MOST_RIVALS, MOST_SCREENS = 7, 4, 4
 _EDGE = cv2.BORDER_REPLICATE
 _HALVING = np.array([-3, -9, 29, 111, 111, 29, -9, -3]) / 256  # Catmull–Rom
 
@@ -39,6 +39,11 @@ class Scene:
         return [quad.astype(float) + 0.5 for quad in self._survey.likeliest(MOST_QUADS)]
 
     @cached_property
+    def rivals(self) -> list[Floats]:
+        """The first few `quads`, which are about equally likely. The rest are seldom a picture."""
+        return self.quads[: self._survey.count_rivals(MOST_RIVALS)]
+
+    @cached_property
     def screens(self) -> list[Floats]:
         """Where a screen may stand in a room, if that is not among the likeliest `quads`."""
         found = (quad + 0.5 for quad in find_screens(self.rgb, MOST_SCREENS))
@@ -58,6 +63,7 @@ class Scene:
         quads = [quad, *self.quads]
         scene = copy.copy(self)
         scene.quads = quads
+        scene.rivals = [quad, *self.rivals]
         return scene
 
     def render(self, to_scene: Floats, size: Size) -> Pixels:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product
 
 import cv2
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from underprint.arrays import Floats
 from underprint.stamping.geometry import Size, project, scaling, shift, warp
-from underprint.stamping.modem.lattice import WAVES, guess_lattices
+from underprint.stamping.modem.lattice import MISJUDGED, WAVES, guess_lattices
 from underprint.stamping.modem.tile import PILOT_PHASORS, TILE, pilot
 
 GUESSES, SHIFTS = 6, 5
@@ -57,24 +56,28 @@ def align_to_edges(field: Floats) -> Alignment:
     across, down = (
         np.arange(2 * round(0.31 * side), 1.2 * side + 2, 2) for side in (width, height)
     )
-    # A tilted camera misjudges the aspect.
-    is_shapely = abs(np.log(across / width / (down[:, None] / height))) < 0.12
+    # The pairs of counts that have about the field's shape; a tilted camera misjudges it.
+    y, x = np.nonzero(abs(np.log(across / width / (down[:, None] / height))) < MISJUDGED)
     best = (-np.inf, np.eye(3))
     for swapped in (False, True):
         x_waves, y_waves = WAVES.T[::-1] if swapped else WAVES.T
         along_x, along_y = _tones(x_waves, across, width), _tones(y_waves, down, height)
         rows = (field @ along_x.reshape(width, -1).view(np.float32)).view(np.complex64)
         rows = rows.reshape(height, len(WAVES), -1).transpose(1, 0, 2)
-        for x_flipped, y_flipped in product((False, True), repeat=2):
-            # From the far side, a wave runs backwards and starts at its last phase.
-            x_part = rows.conj() * _last_phases(x_waves, across)[:, None] if x_flipped else rows
-            y_part = along_y.conj() * _last_phases(y_waves, down) if y_flipped else along_y
-            heard = y_part.transpose(1, 2, 0) @ x_part  # (waves, down, across)
-            matches = np.where(is_shapely, _match(heard), -np.inf)
-            y, x = np.unravel_index(matches.argmax(), matches.shape)
-            if matches[y, x] > best[0]:
-                axes = [_axis(0, across[x], width, x_flipped), _axis(1, down[y], height, y_flipped)]
-                best = matches[y, x], np.array([*axes[:: -1 if swapped else 1], (0, 0, 1)])
+        # From the far side, a wave runs backwards and starts at its last phase.
+        x_last, y_last = _last_phases(x_waves, across)[:, x], _last_phases(y_waves, down)[:, y]
+        for mirrored in (False, True):
+            heard = (along_y.transpose(1, 2, 0) @ (rows.conj() if mirrored else rows))[:, y, x]
+            for y_flipped in (False, True):
+                x_flipped = mirrored != y_flipped
+                waves = heard.conj() * y_last if y_flipped else heard
+                matches = _match(waves * x_last if x_flipped else waves)
+                if matches[pair := matches.argmax()] > best[0]:
+                    axes = [
+                        _axis(0, across[x[pair]], width, x_flipped),
+                        _axis(1, down[y[pair]], height, y_flipped),
+                    ]
+                    best = matches[pair], np.array([*axes[:: -1 if swapped else 1], (0, 0, 1)])
     return refine(field, best[1])
 
 
@@ -91,7 +94,7 @@ def _last_phases(waves: Floats, counts: Floats) -> NDArray[np.complex64]:
 
 def _match(heard: NDArray[np.complex64]) -> Floats:
     """The pilot's correlation, from its waves along the first axis. No one of them counts much."""
-    each = (heard * PILOT_PHASORS.conj().astype(np.complex64)[:, None, None]).real
+    each = (heard * PILOT_PHASORS.conj().astype(np.complex64)[:, None]).real
     return np.asarray(each.sum(0) - 0.6 * each.max(0))
 
 

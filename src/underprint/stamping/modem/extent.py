@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from underprint.arrays import Floats
+from underprint.arrays import Flags, Floats
 from underprint.stamping.geometry import Size, project, rectangle, scaling, shift, sides, warp
 from underprint.stamping.modem.alignment import align
 from underprint.stamping.modem.tile import SEAL, TILE, data_chips, modulate, repeat
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 SLACK, LOOSE = 3, 9  # chips; the second for edges far from where the pilot was heard
 BLOCK = 2  # chips
 HELD, TILE_START, LATER = 0.88, 0.1, 0.01  # of the evidence: the least; a bonus; a cost by rank
+BLANK = 1.0  # a cost, for each share of a quadrilateral that is blank
 AGAINST = 0.35  # under a half, since the mark is fainter in some places than in others
 PRIOR = 0.08  # of the mean evidence
 MARGIN = 60  # chips around a view that does not span the scene
@@ -38,17 +39,25 @@ def find_corners(sighting: Sighting, message: bytes, key: bytes) -> Floats:
     if not sighting.spans_scene:
         sighting = sighting.look_closer(MARGIN)
         to_chips = np.linalg.inv(sighting.chips_to_scene)
-    box, likelihood = _marked_box(sighting, tile)
+    box, likelihood, is_blank = _marked_box(sighting, tile)
     if whole is not None and not _is_seen_whole(sighting, box, whole):
         whole = None
     if whole is not None and (not scene.is_page or _starts_a_tile(whole, to_chips)):
         return whole
 
+    def blocks_in(quad: Floats) -> tuple[slice, slice]:
+        first, last = np.rint((project(to_chips, quad)[::2] - sighting.chips[1]) / BLOCK).clip(0)
+        return np.s_[int(first[1]) : int(last[1]), int(first[0]) : int(last[0])]
+
     def held(quad: Floats) -> float:
         """Its share of the box's evidence."""
-        first, last = np.rint((project(to_chips, quad)[::2] - sighting.chips[1]) / BLOCK).clip(0)
-        inside = likelihood[int(first[1]) : int(last[1]), int(first[0]) : int(last[0])]
-        return float(inside.sum())
+        return float(likelihood[blocks_in(quad)].sum())
+
+    def fit(quad: Floats) -> float:
+        """Only a whole picture is likely to take in what is as blank as the canvas."""
+        if _starts_a_tile(quad, to_chips):
+            return TILE_START
+        return -BLANK * float(is_blank[blocks_in(quad)].mean())
 
     # The scene's own outline is exact, and a quadrilateral that nearly fills it is not.
     edged = (*scene.quads, *scene.screens)
@@ -56,7 +65,7 @@ def find_corners(sighting: Sighting, message: bytes, key: bytes) -> Floats:
     upright = (quad for each in inner if (quad := _upright(each, to_chips, LOOSE)) is not None)
     # Paper gives no more evidence than a smooth sky does, so visible edges come before the box.
     merits = [
-        (held(quad) + TILE_START * _starts_a_tile(quad, to_chips) - LATER * rank, quad)
+        (held(quad) + fit(quad) - LATER * rank, quad)
         for rank, quad in enumerate(upright)
         if held(quad) > HELD
     ]
@@ -110,8 +119,8 @@ def _is_seen_whole(sighting: Sighting, box: Floats, outline: Floats) -> bool:
     return bool(sides(box).prod() > 0.75 * seen.prod())
 
 
-def _marked_box(sighting: Sighting, tile: Floats) -> tuple[Floats, Floats]:
-    """The rectangle of chips likeliest to carry this tile, and each block's share in that."""
+def _marked_box(sighting: Sighting, tile: Floats) -> tuple[Floats, Floats, Flags]:
+    """The likeliest rectangle of chips for a tile; each block's share in it, and if it is blank."""
     field, origin = sighting.chips
     size = field.shape[1] // BLOCK, field.shape[0] // BLOCK
 
@@ -141,7 +150,7 @@ def _marked_box(sighting: Sighting, tile: Floats) -> tuple[Floats, Floats]:
         left, top, right, bottom = _best_rectangle(likelihood + prior)
         inside = np.s_[top:bottom, left:right]
     box = origin + BLOCK * np.add(rectangle(right - left, bottom - top), (left, top))
-    return box, likelihood / (likelihood[inside].sum() + 1e-9)
+    return box, likelihood / (likelihood[inside].sum() + 1e-9), is_blank
 
 
 def _twice(size: Size) -> Size:

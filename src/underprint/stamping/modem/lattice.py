@@ -4,6 +4,8 @@ A guess is a 2×2 matrix M that takes field coordinates to chips. It puts the pi
 vector in cycles per chip, at the frequency k·M of the field.
 """
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -15,6 +17,7 @@ PEAKS = 40  # each may be a pilot wave of a turned or a stretched stamp
 PAIRED_PEAKS = 14  # each two of the strongest may be pilot waves of any affine one
 SCALES = (0.4, 1.5)  # chips per field sample
 MOST_STRETCH = 2.1
+NEAR_SCALES, MISJUDGED = (0.7, 1.3), 0.12  # and the most by which a tilt changes the aspect
 
 
 def guess_lattices(field: Floats, count: int) -> tuple[list[Floats], list[Floats]]:
@@ -28,7 +31,8 @@ def guess_lattices(field: Floats, count: int) -> tuple[list[Floats], list[Floats
     # One strong line, such as the pitch of text, must not outvote twelve faint ones.
     votes = 6 * np.log1p(power / 6)
     side = max(field.shape)
-    return _best(_upright(side), votes, side, count // 2), _best(guesses, votes, side, count)
+    upright = _best(_upright(*field.shape), votes, side, count // 2)
+    return upright, _best(guesses, votes, side, count)
 
 
 def _best(guesses: Floats, votes: Floats, side: int, count: int) -> list[Floats]:
@@ -43,10 +47,18 @@ def _best(guesses: Floats, votes: Floats, side: int, count: int) -> list[Floats]
     return chosen
 
 
-def _upright(side: int) -> Floats:
-    """Every scale at each quarter turn, mirrored or not. These need no peak that stands out."""
+@lru_cache(maxsize=64)
+def _upright(height: int, width: int) -> Floats:
+    """Every scale at each quarter turn, mirrored or not. These need no peak that stands out.
+
+    Unturned, the aspect may be a little off too, as in a screen that is seen from one side.
+    """
     turns = np.array([[[1, 0], [0, 1]], [[-1, 0], [0, 1]], [[0, 1], [-1, 0]], [[0, 1], [1, 0]]])
-    return np.multiply.outer(np.arange(*SCALES, 0.5 / side), turns).reshape(-1, 2, 2)
+    even = np.multiply.outer(np.arange(*SCALES, 0.5 / max(height, width)), turns).reshape(-1, 2, 2)
+    across, down = (np.arange(*NEAR_SCALES, 0.7 / side) for side in (width, height))
+    x, y = np.nonzero(abs(np.log(across[:, None] / down)) < MISJUDGED)
+    stretched = np.column_stack([across[x], down[y]])[:, :, None] * np.eye(2)
+    return np.concatenate([even, stretched]).astype(np.float32)
 
 
 def _whitened_power(field: Floats) -> Floats:

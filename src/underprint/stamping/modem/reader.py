@@ -22,6 +22,7 @@ WINDOW, FIRST_WINDOW = 27_000, 100_000  # samples: a look sees only the middle o
 # Over all looks at parts of the scene. A page or a room, being mostly not the picture, gets more.
 MOST_SAMPLES, MOST_IF_FRAMED = 45_000, 230_000
 OVERHEAD = 2_000  # what any look costs, in samples
+FINEST_IN_FORMAT_1 = 220  # chips in a look: its 128, on a canvas that is turned
 MARGIN = 14  # chips around a closer look
 CENTRINGS, WORTH_CENTRING = 2, 8.5  # a count, and a lock
 CLEAR = 35  # a lock so strong that only the key can be wrong
@@ -66,10 +67,10 @@ class Search:
                 yield from self._in_view(view, False, newest, None)
                 continue
             # Each is half deaf to the other's grey stamps, and quite deaf to its colour ones.
-            yield from self._in_view(
-                view, view is whole, newest, older if medium == "screen" else None
-            )
-            yield from self._in_view(view, view is whole, older, None)
+            is_grey = medium == "screen"
+            yield from self._in_view(view, view is whole, newest, older if is_grey else None)
+            if chips < FINEST_IN_FORMAT_1:
+                yield from self._in_view(view, view is whole, older, None)
 
     def _affords(self, view: View, quad: Floats) -> bool:
         is_screen = not any(quad is each for each in self._scene.quads) and any(

@@ -27,7 +27,7 @@ from underprint.stamping.modem.networks import Networks, View
 from underprint.stamping.modem.tile import PILOT_SHARE, TILE, pilot
 from underprint.stamping.scene import Scene
 
-MOST_CHIPS = 400  # along a side of a closer look
+MOST_CHIPS = 520  # along a side of a closer look
 SNAP, EXACT = 1.7, 0.5  # chips
 PILOT_WEIGHT = 0.25  # against that of the edges
 # The best of a view's many alignments reaches a lock of about 8 by chance, and 6 on a closer look.
@@ -174,7 +174,9 @@ class Sighting:
             on_grid = Alignment(between(rectangle(*self.view.size), exact), self.lock)
             if abs(on_grid.to_chips[:2, :2] - np.eye(2)).max() < 1e-3:
                 return replace(self, alignment=on_grid, snapped=True)
-        blended = exact + PILOT_WEIGHT * np.clip(corners - exact, -1, 1)
+        # Paper curls, but a screen's edges are surer than a faint pilot.
+        is_faint_grey = self.networks.medium == "screen" and self.lock < LOCKED
+        blended = exact + PILOT_WEIGHT * (not is_faint_grey) * np.clip(corners - exact, -1, 1)
         to_view = between(blended, rectangle(*self.view.size))
         view = View(self.view.to_scene @ to_view @ shift(*origin), (int(extent[0]), int(extent[1])))
         field = self.networks.demodulate(self.scene, view)

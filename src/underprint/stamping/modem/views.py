@@ -1,6 +1,7 @@
 """Where to look for a stamp, and at what scale: the likeliest and cheapest first."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from underprint.arrays import Floats
@@ -33,24 +34,29 @@ def first_looks(scene: Scene) -> Iterator[Look]:
         yield first._replace(is_offset=True)
     yield _print(whole, 1.6)
     yield from _finer(whole, 1.65)  # turned on a larger canvas, framed, or a long message
+    yield from _finer(whole, 2.7)  # a large picture's fine layer, or its long message
 
 
 def all_looks(scene: Scene) -> Iterator[Look]:
-    yield from first_looks(scene)
-    whole, likeliest, others = scene.outline, scene.quads[:4], scene.quads[4:]
-    yield from (_print(quad) for quad in likeliest)
-    yield from (look for quad in likeliest[:1] for look in _screens(quad))
+    first = first_looks(scene)
+    yield from islice(first, 2)
+    early = scene.rivals[:2] if scene.is_page else []
+    yield from (_print(quad) for quad in early)  # the usual print, before any rarer case
+    yield from first
+    whole, likeliest, rivals = scene.outline, scene.quads[:4], scene.rivals
+    yield from (_print(quad) for quad in likeliest[len(early) :])
+    yield from (_print(quad, 1.5) for quad in rivals)  # under a mask, or for a larger print
+    yield from (look for quad in rivals[:1] for look in _screens(quad))
     yield from (look for quad in scene.screens[:1] for look in _screens(quad))
-    yield from (_print(quad, 1.5) for quad in likeliest)  # under a mask, or for a larger print
-    yield from _finer(whole, 2.7)  # a large picture's fine layer
-    yield from (_print(quad, 0.8) for quad in likeliest)  # a short message
-    yield from (look for quad in (*likeliest[1:2], *scene.screens[1:]) for look in _screens(quad))
+    yield from (_print(quad, 0.8) for quad in rivals)  # a short message
+    yield from (look for quad in (*rivals[1:2], *scene.screens[1:]) for look in _screens(quad))
     yield from (_screen(whole, 0.4), _print(whole, 0.62))
     yield from (look for quad in scene.screens[:1] for look in _finer(quad, 1.65))  # between bars
-    yield from (_print(quad) for quad in (*others, *scene.screens[:1]))
-    yield from (_print(quad, 2.3) for quad in likeliest)
-    yield from (look for quad in likeliest[2:] for look in _screens(quad))
-    yield from (look for quad in likeliest[:1] for look in _finer(quad, 1.65))
+    yield from (_print(quad, 1.5) for quad in likeliest[len(rivals) :])
+    yield from (_print(quad) for quad in (*scene.quads[4:], *scene.screens[:1]))
+    yield from (_print(quad, 2.3) for quad in rivals)
+    yield from (look for quad in rivals[2:] for look in _screens(quad))
+    yield from (look for quad in rivals[:1] for look in _finer(quad, 1.65))
 
 
 def looks_at(quad: Floats) -> list[Look]:

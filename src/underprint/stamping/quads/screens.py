@@ -8,6 +8,8 @@ import numpy as np
 
 from underprint.arrays import Floats, Indices, Pixels
 from underprint.stamping.quads.geometry import overlap
+from underprint.stamping.quads.polish import polish
+from underprint.stamping.quads.surround import without_surround
 
 SIDE = 420  # pixels along the frame, as it is searched
 LINES = 18  # of each direction
@@ -16,6 +18,7 @@ FAINTEST = 14  # a Sobel response: a step of about four levels
 SMALLEST = 0.22  # a side, as a share of the frame's shorter one
 SHORTEST = 14  # pixels of unbroken edge
 SURE = 0.65  # a score
+OFF_CENTRE = 0.85  # a factor on the score
 
 
 def find_screens(rgb: Pixels, limit: int) -> list[Floats]:
@@ -38,6 +41,11 @@ def find_screens(rgb: Pixels, limit: int) -> list[Floats]:
     )
     area = abs((x[top, right] - x[top, left]) * (y[bottom, left] - y[top, left]))
     scores = (0.7 * sides.mean(0) + 0.3 * sides.min(0)) * (area / small[..., 0].size / 0.3) ** 0.1
+    # Whoever photographs a screen aims at it.
+    middle_y, middle_x = np.divide(small.shape[:2], 2)
+    below = level.slopes * middle_x + level.offsets > middle_y
+    beyond = upright.slopes * middle_y + upright.offsets > middle_x
+    scores *= np.where(~below[top] & below[bottom] & ~beyond[left] & beyond[right], 1, OFF_CENTRE)
 
     found: list[Floats] = []
     for best in np.argsort(-scores, axis=None)[: 20 * limit]:
@@ -48,10 +56,15 @@ def find_screens(rgb: Pixels, limit: int) -> list[Floats]:
         across = [level.fitted(line, *x[line, columns]) for line in rows]
         down = [upright.fitted(line, *y[rows, line]) for line in columns]
         corners = np.dstack(_crossings(*np.transpose(across), *np.transpose(down))).reshape(4, 2)
-        quad = ((corners[[0, 1, 3, 2]] + 0.5) / zoom - 0.5).astype(np.float32)
+        quad = corners[[0, 1, 3, 2]].astype(np.float32)
         if all(overlap(quad, other) < 0.9 for other in found):
             found.append(quad)
-    return found
+    inner = without_surround(small, found[0]) if found else None
+    found = [(quad + 0.5) / zoom - 0.5 for quad in found]
+    if inner is not None:
+        inner = polish(rgb, (inner + 0.5) / zoom - 0.5)
+        found = [found[0], inner, *(quad for quad in found[1:] if overlap(quad, inner) < 0.97)]
+    return found[:limit]
 
 
 class Lines:

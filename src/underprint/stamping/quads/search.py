@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 import cv2
 import numpy as np
@@ -18,6 +18,7 @@ from underprint.stamping.quads.snap import snap
 _LEAST_FRAME = 32
 _SURE, _WORTH_REFINING = 0.8, 0.15  # scores
 _PICTURE = 0.3  # the score of what is worth a look although it is not among the likeliest
+_RIVAL = 0.6  # a share of the best score
 _MOST_TRIES, _MOST_PLACES = 400, 128
 # A page has this share of bare ground, and a rectangle with this score.
 _PAGES = ((0.05, 0.95), (0.3, 0.5), (0.75, 0))
@@ -94,14 +95,22 @@ class Survey:
 
     def likeliest(self, limit: int) -> list[Floats]:
         """Guesses at one picture, the likeliest first."""
+        return [self._corners(best) for best in self._ranked(limit)]
+
+    def count_rivals(self, limit: int) -> int:
+        """How many of the likeliest, from the first on, are nearly as likely as the first."""
+        scores = [proposal.score for proposal in self._ranked(limit)]
+        return len(list(takewhile(lambda score: score >= _RIVAL * scores[0], scores)))
+
+    def _ranked(self, limit: int) -> Iterator[Proposal]:
         if not self.is_page:
             clear = [p for p in self._proposals(_FEW_TRIES) if p.score > _CLEAR]
-            return [self._corners(best) for best in islice(in_order(clear), min(limit, _FEW))]
+            return islice(in_order(clear), min(limit, _FEW))
         found = self._proposals(max(2 * limit, 3 * _FEW_TRIES, self._tries))
         leaders = islice(in_order(found), 5)
         guesses = [guess for leader in leaders for guess in completions(leader)]
         likely = [proposal for proposal in found + guesses if proposal.score > _WORTH_REFINING]
-        return [self._corners(best) for best in islice(in_order(likely), limit)]
+        return islice(in_order(likely), limit)
 
     def every_picture(self) -> Iterator[Floats]:
         """Whatever looks much like a picture, however many there are."""
