@@ -77,3 +77,16 @@ def test_dither_keeps_a_change_of_under_half_a_level(channels):
     for change, mean in ((0.25, 100.25), (-0.25, 99.75), (0, 100)):
         residual = np.full((8, 8, 1), change, np.float32)
         assert add_residuals(flat, [residual], None).mean() == mean
+
+
+def test_dither_moves_a_colour_s_brightness_by_less_than_a_level():
+    flat = np.full((64, 64, 3), (90, 130, 200), np.uint8)
+    change = add_residuals(flat, [np.full((8, 8, 1), 0.5, np.float32)], None) - flat
+    assert change.mean((0, 1)).tolist() == [0.5] * 3
+    assert (change @ visibility.OPPONENT[0]).std() < 0.25  # a grey dither gives 0.5
+    assert np.array_equal(add_residuals(flat, [np.zeros((8, 8, 1), np.float32)], None), flat)
+
+
+def test_a_black_and_white_photo_in_rgb_stays_neutral(camera):
+    residual = np.random.default_rng(0).normal(0, 1, (64, 64, 1)).astype(np.float32)
+    assert not np.ptp(add_residuals(np.dstack([camera] * 3), [residual], None), axis=2).any()

@@ -16,6 +16,8 @@ FRACTION = 64  # a residual is enlarged in fixed point, with this many steps to 
 STRIP = 1024  # columns at a time, so that the enlarged residual is never held whole
 # Plain rounding would drop a mark of under half a level. This ordered dither keeps its local mean.
 DITHER = (np.array([[-3, 1], [3, -1]]) * FRACTION // 8).astype(np.int16)
+# In colour the channels take turns, so that brightness moves in smaller steps than a level.
+COLOUR_DITHER = np.dstack([DITHER[:, ::-1] + 4, DITHER, DITHER[::-1, ::-1] - 4])
 
 
 def in_channels_of(picture: Picture, residual: Floats) -> Floats:
@@ -40,7 +42,9 @@ def add_residuals(colour: Pixels, residuals: Sequence[Floats], mask: Pixels | No
     height, width = colour.shape[:2]
     steps = (np.clip(np.rint(r * FRACTION), -16000, 16000).astype(np.int16) for r in residuals)
     widened = [_enlarge(step, width, len(step)) for step in steps]
-    dither = np.tile(DITHER, (height // 2 + 1, min(STRIP, width) // 2 + 1))[:height]
+    repeats = height // 2 + 1, min(STRIP, width) // 2 + 1
+    is_neutral = not np.ptp(colour[:: height // 64 + 1, :: width // 64 + 1], axis=2).any()
+    dither = np.tile(DITHER, repeats) if is_neutral else np.tile(COLOUR_DITHER, (*repeats, 1))
     stamped = np.empty_like(colour, order="C")
     for left in range(0, width, STRIP):
         strip = np.s_[:, left : left + STRIP]
@@ -49,7 +53,7 @@ def add_residuals(colour: Pixels, residuals: Sequence[Floats], mask: Pixels | No
         if mask is not None:
             weights = _spread(mask[strip], change)
             cv2.multiply(change, weights, change, 1 / 255, cv2.CV_16S)
-        change = _spread(_sum(change, dither[:, :columns]), colour)
+        change = _spread(_sum(change, dither[:height, :columns]), colour)
         cv2.addWeighted(colour[strip], 1, change, 1 / FRACTION, 0, stamped[strip], cv2.CV_8U)
     return stamped
 
