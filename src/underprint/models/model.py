@@ -62,16 +62,23 @@ class Model:
         self.card = card
         self._folder = folder
         self._graphs = {Path(file).stem: self._read(file) for file in card.files}
-        self._networks: dict[str, Network] = {}
+        self._networks: dict[tuple[str, bool], Network] = {}
         _models.add(self)
 
-    @delaying_forks()
     def run(self, network: str, **inputs: np.ndarray) -> Floats:
         """One pass of a network, on every core."""
+        return self._run(network, False, inputs)
+
+    def run_on_one_core(self, network: str, **inputs: np.ndarray) -> Floats:
+        """The same for a small input, whose working memory is kept."""
+        return self._run(network, True, inputs)
+
+    @delaying_forks()
+    def _run(self, network: str, on_one_core: bool, inputs: dict[str, np.ndarray]) -> Floats:
         with _lock:
-            if network not in self._networks:
-                self._networks[network] = Network(self._graph(network), for_tiles=False)
-        return self._networks[network](**inputs)
+            if (key := (network, on_one_core)) not in self._networks:
+                self._networks[key] = Network(self._graph(network), for_tiles=on_one_core)
+        return self._networks[key](**inputs)
 
     def for_tiles(self, network: str) -> Network:
         """For many passes, each on one core. Its working memory is freed when it is dropped."""

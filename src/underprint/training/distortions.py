@@ -80,9 +80,26 @@ def jpeg(pictures: Tensor, quality: Tensor) -> Tensor:
     return mix_colours(torch.cat([luma, chroma], 1), YCBCR.inverse())
 
 
-def repost_channel(pictures: Tensor) -> Tensor:
-    """Halving and JPEG, the hardest of the everyday edits. The size must be a multiple of 32."""
-    return jpeg(resample(pictures, pictures.shape[-1] // 2), uniform(pictures, 62, 88))
+def repost_channel(pictures: Tensor, shrink: int = 2) -> Tensor:
+    """Shrinking and JPEG, the hardest of the everyday edits. It must leave a multiple of 16."""
+    return jpeg(resample(pictures, pictures.shape[-1] // shrink), uniform(pictures, 62, 88))
+
+
+def resave_channel(pictures: Tensor) -> Tensor:
+    """JPEG at the size at which the picture is shown, or only the rounding to 8 bits."""
+    rounded = pictures + (torch.rand_like(pictures) - 0.5) * (0.7 / 255)
+    return torch.lerp(rounded, jpeg(pictures, uniform(pictures, 70, 95)), chance(pictures, 0.7))
+
+
+def screen_channel(pictures: Tensor, pixels_per_chip: float) -> Tensor:
+    """A photo of a screen: moiré, another tone curve, a soft lens, noise and the phone's JPEG."""
+    pictures = pictures.clamp(min=0.02) ** uniform(pictures, -0.3, 0.3).exp()
+    pictures = pictures * (1 + 0.5 * _halftone_ripple(pictures, 2 * pixels_per_chip))
+    pictures = (pictures.square() + uniform(pictures, 0.001, 0.03)).sqrt()
+    blur = uniform(pictures, 0.05, 0.3) * pixels_per_chip
+    pictures = resample(pictures * uniform(pictures, 0.7, 1.05), pictures.shape[-1], blur)
+    pictures = pictures + torch.randn_like(pictures) * uniform(pictures, 0.5, 3) / 255
+    return jpeg(pictures.clamp(0, 1), uniform(pictures, 85, 97))
 
 
 def edit_channel(pictures: Tensor, pixels_per_chip: float) -> Tensor:

@@ -11,7 +11,7 @@ from underprint.pictures import Picture
 from underprint.stamping.canvas import Canvas
 from underprint.stamping.geometry import Size, shift
 from underprint.stamping.level import choose_level, codeword_snr
-from underprint.stamping.method import Stamp
+from underprint.stamping.method import Groundwork, Stamp
 from underprint.stamping.modem import tile
 from underprint.stamping.modem.evidence import pool_evidence
 from underprint.stamping.modem.layers import EMPHASES, PILOT_SHARES, Layer, Trial
@@ -44,7 +44,10 @@ class Drawing:
         sent = tile.modulate(stamp.message, stamp.key, share, EMPHASES[layer.medium])
         chips = tile.repeat(sent, self._view.size)
         masking = canvas.masking**layer.boldness
-        residual = networks.modulate(canvas.scene, self._view, chips, masking)
+        frame = (stamp.groundwork or Groundwork()).once(
+            ("frame", canvas.size, layer.chips), None, partial(self._view.frame, canvas.scene)
+        )
+        residual = networks.modulate(layer.modulator, frame, chips, masking, canvas.size)
         residual = in_channels_of(canvas.picture, residual)
         self.scale = scale or canvas.visibility(residual) + 1e-6
         self._unit = residual / np.float32(self.scale)

@@ -27,7 +27,8 @@ SMALLEST_SHORT_PRINT, SMALLEST_MONOCHROME = 1.5, 3.0  # cm
 GREY_CHIPS = 80  # along the smallest print; a larger one gets more, as does a colour layer
 APART = 1.45  # a ratio of pitches at which two marks hardly meet
 FEWEST_CHIPS = 56  # on the short side of a mark that makes way
-FINEST = 3.0  # pixels to a chip, as the picture is shown
+FINEST, FINEST_SHOWN = 3.0, 2.35  # pixels to a chip: in the file, and on a screenful of it
+MOST_LONG, MOST_FINE = 2.7 * tile.FINE, 4 * tile.FINE  # chips on the short side
 THUMBNAIL, WEB = 400, 1600  # pixels on the long side
 # The pilot's share of the power, by networks: usually, and for a short message, whose code would
 # otherwise outlast the reader's search. The screen's modulator favours the pilot's band.
@@ -59,6 +60,8 @@ class Layer:
     """The hardest first."""
     tried: int = TRIAL_SIDE
     """The short side in pixels at which it goes into them."""
+    modulator: str = "modulator"
+    """Which of the medium's networks draws it. Each was trained for one size of chip."""
     boldness: float = 1
     """The power of the masking that shapes it. Blotches need more shelter than grain does."""
     louder_pilot: float = 1
@@ -85,7 +88,7 @@ def fine_only(stamp: Stamp, shape: tuple[int, ...]) -> Layer:
     shown = shown_side(shape)
     chips = min(shown / FINEST, 1.65 * tile.screen_chips(2 * short, 2 * long))
     trial = Trial(trials.resaved, 2 * least_snr(len(stamp.message)))
-    layer = Layer("screen", max(chips, tile.TILE), shown, (0.3, 0.5, 0.7), (trial,), tried=shown)
+    layer = Layer("screen", max(chips, tile.TILE), shown, (0.3, 0.5, 0.7), (trial,), shown, "fine")
     return _clear_of(stamp.taken, layer, short)
 
 
@@ -116,14 +119,15 @@ def _for_screen(size: int, short: int, long: int) -> list[Layer]:
     chips = tile.screen_chips(short, long)
     if size > USUAL:
         web = round(min(shown, max(WEB * short / long, tile.TILE * tile.PIXELS_PER_CHIP)))
-        chips = max(chips, min(web / tile.PIXELS_PER_CHIP, 2 * tile.FINE))
-        trial = Trial(partial(trials.reposted, side=web), 2.6 * least_snr(size))
-        return [Layer("screen", chips, shown, (0.3, 0.55, 1.0), (trial,), tried=web)]
+        chips = max(chips, min(web / FINEST, MOST_LONG))
+        trial = Trial(partial(trials.reposted, side=web), 2 * least_snr(size))
+        levels = (0.22, 0.45, 1.0)
+        return [Layer("screen", chips, shown, levels, (trial,), web, "fine", louder_pilot=1.3)]
 
     # The pilot, and not the code, sets what the shortest messages need.
-    snr, usual, greatest = (370.0, 0.42, 0.68) if size <= 8 else (540 + 9.0 * size, 0.55, 0.95)
+    snr, usual, greatest = (370.0, 0.42, 0.68) if size <= 8 else (600 + 9.0 * size, 0.55, 0.95)
     levels = (0.5 * usual, usual, greatest)
-    if (finer := min(shown / FINEST, 3 * tile.FINE)) < 2 * chips:
+    if (finer := min(short / FINEST, shown / FINEST_SHOWN, MOST_FINE)) < 2 * chips:
         side = min(short / 2, max(THUMBNAIL * short / long, 2 * chips))
         repost = Trial(partial(trials.reposted, side=side), 0.9 * snr)
         tests = repost, Trial(trials.roughened, snr), Trial(np.asarray, 0.95 * snr, "halves")
@@ -132,11 +136,12 @@ def _for_screen(size: int, short: int, long: int) -> list[Layer]:
     # A thumbnail shows the whole picture, whose edges give the grid, so it needs less margin.
     chips = tile.thumbnail_chips(short, long)
     side = max(THUMBNAIL * short / long, 2 * chips)
-    shrunk = Trial(partial(trials.reposted, side=side), 0.72 * snr), Trial(trials.roughened, snr)
-    faint = (0.5 * usual, 0.65 * usual, 0.75 * greatest)
+    shrunk = Trial(partial(trials.reposted, side=side), 0.85 * snr), Trial(trials.roughened, snr)
+    faint = (0.3 * usual, 0.45 * usual, 0.65 * greatest)
+    cropped = Trial(trials.resaved, 0.45 * snr, "spots")
     return [
-        Layer("screen", finer, shown, faint, (Trial(np.asarray, 0.56 * snr, "spots"),), shown, 1.8),
-        Layer("screen", chips, shown, levels, shrunk, boldness=1.4),
+        Layer("screen", finer, shown, faint, (cropped,), shown, "fine", boldness=1.2),
+        Layer("screen", chips, shown, levels, shrunk, modulator="coarse", boldness=1.2),
     ]
 
 

@@ -15,6 +15,8 @@ from underprint.stamping.geometry import Size, between, rectangle, scaling, shif
 from underprint.stamping.method import MEDIA
 from underprint.stamping.scene import Scene
 
+WORTH_SHARING = 30_000  # samples; on a smaller view, more cores cost more time than they save
+
 
 @dataclass(frozen=True)
 class View:
@@ -54,23 +56,23 @@ class Networks:
     medium: str
     model: Model
 
-    def modulate(self, scene: Scene, view: View, chips: Floats, masking: Floats) -> Floats:
-        """The residual that carries these chips, of no set scale, for the whole scene."""
-        if "budget" not in self.model.card.recipe["settings"]:
+    def modulate(
+        self, modulator: str, frame: Floats, chips: Floats, masking: Floats, size: Size
+    ) -> Floats:
+        """The residual that carries these chips, of no set scale, for a picture of this size."""
+        if "scales" not in self.model.card.recipe["settings"]:
             raise InputError(
                 "this model is from Underprint 1.0, and only reads; train it again", about="weights"
             )
-        by_chip = cv2.resize(masking, view.size, interpolation=cv2.INTER_AREA)[None, None]
-        mark = self.model.run(
-            "modulator", frame=view.frame(scene), chips=chips[None, None], masking=by_chip
-        )[0]
-        size = scene.rgb.shape[1], scene.rgb.shape[0]
+        by_chip = cv2.resize(masking, chips.shape[::-1], interpolation=cv2.INTER_AREA)[None, None]
+        mark = self.model.run(modulator, frame=frame, chips=chips[None, None], masking=by_chip)[0]
         mark = cv2.resize(cv2.merge(list(mark)), size, interpolation=cv2.INTER_LANCZOS4)
         return np.asarray(np.atleast_3d(mark) * cv2.resize(masking, size)[..., None])
 
     def demodulate(self, scene: Scene, view: View) -> Floats:
         """The field: the expected value of the chip at each sample, near 0 where unsure."""
-        return self.model.run("demodulator", frame=view.frame(scene))[0, 0]
+        run = self.model.run if math.prod(view.size) > WORTH_SHARING else self.model.run_on_one_core
+        return run("demodulator", frame=view.frame(scene))[0, 0]
 
 
 def load_networks(weights: Path | None) -> dict[str, Networks]:

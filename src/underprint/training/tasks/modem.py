@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from underprint.stamping import visibility
@@ -18,24 +19,34 @@ from underprint.training.nets.modem import Demodulator, Modulator
 from underprint.training.tasks import Export, Task
 
 PILOT_SHARE = 0.15
-CHANNELS = ("repost", "edit", "colour-print", "mono-print")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What one modulator is trained for. All of a model's modulators share its demodulator."""
+
+    crop: int
+    """Pixels along a crop, as the eye is shown them."""
+    chips: tuple[int, int]
+    """The fewest and the most along a crop."""
+    span: tuple[float, float]
+    budget: float
+    channels: Mapping[str, float]
+    """Each channel's share of all the batches."""
+    is_plain: bool = False
+    """No modulator, but the chips themselves where the picture is quiet, much as in format 1."""
 
 
 class ModemTask(Task):
-    """A crop has `crop` pixels as the eye is shown them, and a count of chips within `chips`.
+    """Below a `knee` of the chips' variance explained, the loss is linear in it.
 
-    `channels` gives each channel's share of the batches. Below a `knee` of the chips' variance
-    explained, the loss is linear in it; above, it is a logarithm, so that no place is given up.
-    `pilot` is the share of the loss that looks only at the pilot's band.
+    Above, it is a logarithm, so that no place is given up. `pilot` is the share of the loss that
+    looks only at the pilot's band.
     """
 
     def __init__(
         self,
-        crop: int,
-        chips: tuple[int, int],
-        span: tuple[float, float],
-        channels: Mapping[str, float],
-        budget: float,
+        scales: Mapping[str, Mapping[str, Any]],
         knee: float,
         modulator: Mapping[str, Any],
         demodulator: Mapping[str, int],
@@ -43,48 +54,56 @@ class ModemTask(Task):
         pilot: float = 0.0,
     ) -> None:
         super().__init__()
-        self.crop, self.chips, self.span = crop, chips, span
-        self.shares = {CHANNELS.index(name): share for name, share in channels.items()}
-        self.budget, self.knee, self.squared_error_cost = budget, knee, squared_error_cost
-        self.pilot = pilot
-        self.modulator = Modulator(**modulator)
+        self.scales = {name: Scale(**scale) for name, scale in scales.items()}
+        self.cases = [(name, each) for name in scales for each in self.scales[name].channels]
+        self.knee, self.squared_error_cost, self.pilot = knee, squared_error_cost, pilot
+        learned = (name for name, scale in self.scales.items() if not scale.is_plain)
+        self.modulators = nn.ModuleDict({name: Modulator(**modulator) for name in learned})
         self.demodulator = Demodulator(**demodulator)
 
     def draw(self, crops: Crops, rng: np.random.Generator, count: int) -> dict[str, Tensor]:
-        pictures = crops.draw(rng, count, self.crop, self.span)
+        shares = [self.scales[name].channels[channel] for name, channel in self.cases]
+        case = rng.choice(len(shares), p=shares)
+        scale = self.scales[self.cases[case][0]]
+        pictures = crops.draw(rng, count, scale.crop, scale.span)
         pixels = (255 * pictures).round().byte().permute(0, 2, 3, 1).contiguous().numpy()
-        side = 2 * rng.integers(self.chips[0] // 2, self.chips[1] // 2 + 1)
+        side = 2 * rng.integers(scale.chips[0] // 2, scale.chips[1] // 2 + 1)
         bits, pilot = rng.choice([-1, 1], shape := (count, 1, side, side)), rng.normal(size=shape)
         chips = bits * math.sqrt(1 - PILOT_SHARE) + pilot * math.sqrt(PILOT_SHARE)
         return {
             "pictures": pictures.contiguous(),
             "masking": torch.from_numpy(np.stack([*map(visibility.masking, pixels)]))[:, None],
             "chips": torch.from_numpy(chips).float(),
-            "channel": torch.tensor(rng.choice(list(self.shares), p=list(self.shares.values()))),
+            "case": torch.tensor(case),
         }
 
     def forward(self, progress: float, **batch: Tensor) -> dict[str, Tensor]:
         pictures, masking, chips = batch["pictures"], batch["masking"], batch["chips"]
-        side = chips.shape[-1]
+        name, channel = self.cases[batch["case"]]
+        side, crop = chips.shape[-1], pictures.shape[-1]
         # Each crop is marked with its chips and with their negative, under the same edits. The
         # picture is far louder than the mark, and so its share of the gradient's noise cancels.
         chips, masking = torch.cat([chips, -chips]), _twice(masking)
         with _in_full_precision(pictures):
             frame = _twice(resample(pictures, 2 * side).clamp(0, 1))
-        mark = self.modulator(_channels_last(frame), chips, F.adaptive_avg_pool2d(masking, side))
+        by_chip = F.adaptive_avg_pool2d(masking, side)
+        if self.scales[name].is_plain:
+            mark = chips / by_chip**2
+        else:
+            mark = self.modulators[name](_channels_last(frame), chips, by_chip)
 
         with _in_full_precision(pictures):
-            residual = resample(mark.float().contiguous(), self.crop)
-            residual = residual * F.interpolate(masking, self.crop, mode="bilinear")
-            residual = residual * self.budget / self._visibility(residual, masking)
+            residual = resample(mark.float().contiguous(), crop)
+            residual = residual * F.interpolate(masking, crop, mode="bilinear")
+            residual = residual * self.scales[name].budget / self._visibility(residual, masking)
             # Some crops are partly unmarked, as under a mask, so that silence reads as no evidence.
-            closed = torch.arange(self.crop, device=pictures.device) < self.crop // 2
+            closed = torch.arange(crop, device=pictures.device) < crop // 2
             strength = uniform(pictures, -0.4, 0.4).exp() * (1 - chance(pictures, 0.05) * closed)
             seed, views = int(torch.randint(1 << 62, ())), []
             for half in residual.chunk(2):
                 torch.manual_seed(seed)
                 stamped = (pictures + half * strength / 255).clamp(0, 1)
-                views.append(self._received(stamped, side, CHANNELS[batch["channel"]]))
+                views.append(self._received(stamped, side, channel))
         # The first look at a stamp is at any angle, so the two networks may share no direction.
         view, chips = turned(torch.cat(views), chips)
         estimate = self.demodulator(_channels_last(view)).float()
@@ -104,12 +123,17 @@ class ModemTask(Task):
     def _received(self, stamped: Tensor, side: int, channel: str) -> Tensor:
         if channel == "repost":
             seen = distortions.repost_channel(stamped)
+        elif channel == "thumbnail":
+            seen = distortions.repost_channel(stamped, 3)
+        elif channel == "resave":
+            seen = distortions.resave_channel(stamped)
         elif channel == "edit":
-            seen = distortions.edit_channel(stamped, self.crop / side)
+            seen = distortions.edit_channel(stamped, stamped.shape[-1] / side)
+        elif channel == "screen":
+            seen = distortions.screen_channel(resample(stamped, 64), 64 / side)
         else:
-            seen = distortions.print_channel(
-                resample(stamped, 2 * side).clamp(0, 1), 2, monochrome=channel == "mono-print"
-            )
+            monochrome = {"colour-print": False, "mono-print": True}[channel]
+            seen = distortions.print_channel(resample(stamped, 2 * side).clamp(0, 1), 2, monochrome)
         # The reader's own resampling is a little soft, and its alignment a little off.
         return resample(seen, 2 * side, uniform(seen, 0.2, 0.48), jitter=0.14)
 
@@ -126,10 +150,8 @@ class ModemTask(Task):
     def exports(self) -> dict[str, Export]:
         frame, chips = torch.rand(1, 3, 64, 96), torch.randn(1, 1, 32, 48)
         inputs = {"frame": frame, "chips": chips, "masking": 1 + chips.abs()}
-        return {
-            "modulator": Export(self.modulator, inputs),
-            "demodulator": Export(self.demodulator, {"frame": frame}),
-        }
+        modulators = {name: Export(each, inputs) for name, each in self.modulators.items()}
+        return {**modulators, "demodulator": Export(self.demodulator, {"frame": frame})}
 
 
 def _explained(estimate: Tensor, chips: Tensor) -> Tensor:
