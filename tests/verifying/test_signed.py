@@ -57,7 +57,7 @@ def test_a_key_is_read_as_editors_save_it_and_refused_in_the_wrong_place(keys):
     assert "BEGIN" not in str(refusal.value)
 
 
-@given(st.binary(min_size=1, max_size=16), st.integers(16, 255), st.integers(0, 65535))
+@given(st.binary(min_size=1, max_size=16), st.integers(16, 511), st.integers(0, 65535))
 def test_the_bytes_parse_back(message, half, place):
     signed = Signed((80, 2 * half), place, message, bytes(fingerprint_bytes(message)), bytes(64))
     assert len(signed.body + signed.signature) == SIZE

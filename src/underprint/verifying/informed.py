@@ -86,13 +86,15 @@ class Mark:
 
     @cached_property
     def _equaliser(self) -> Equaliser:
-        layer, host, view = self.layer, Scene(self._host), View(scaling(2), self.view.size)
+        layer, view = self.layer, View(scaling(2), self.view.size)
+        frame, size = view.frame(Scene(self._host)), (2 * view.size[0], 2 * view.size[1])
         masking = visibility.masking(self._original_at(layer.shown / layer.chips)) ** layer.boldness
         share = layer.louder_pilot * np.mean(PILOT_SHARES[layer.medium])
         pilot = np.sqrt(share) * tile.pilot(1, EMPHASES[layer.medium])[..., 0]
 
         def modulate(chips: Floats) -> Floats:
-            return self.networks.modulate(host, view, chips.astype(np.float32), masking)[..., 0]
+            drawing = layer.modulator, frame, chips.astype(np.float32), masking, size
+            return self.networks.modulate(*drawing)[..., 0]
 
         return Equaliser(modulate, tile.repeat(pilot, view.size, self.origin))
 

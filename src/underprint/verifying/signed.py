@@ -6,8 +6,8 @@ from dataclasses import dataclass
 SIZE, MOST_MESSAGE, SIGNATURE = 128, 16, 64  # bytes
 MARKER, VERSION = 0xF9, 1  # no UTF-8 text holds that byte
 CONTEXT = b"underprint signed portrait\0"
-FEWEST_CHIPS, MOST_CHIPS = 32, 510
-_HEADER = struct.Struct(">BBBBH")
+FEWEST_CHIPS, MOST_CHIPS = 32, 1022
+_HEADER = struct.Struct(">IH")
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,9 @@ class Signed:
 
     @property
     def body(self) -> bytes:
-        kind, (width, height) = VERSION << 4 | len(self.message) - 1, self.chips
-        header = _HEADER.pack(MARKER, kind, width // 2, height // 2, self.place)
+        across, down = (side // 2 for side in self.chips)
+        packed = VERSION << 22 | (len(self.message) - 1) << 18 | across << 9 | down
+        header = _HEADER.pack(MARKER << 24 | packed, self.place)
         return header + self.message + self.fingerprint
 
     @classmethod
@@ -31,12 +32,13 @@ class Signed:
         """None for an ordinary message. It says nothing of whose signature this is."""
         if len(data) != SIZE or data[-1] > 0x10:  # a signature ends in a number under 2^252.01
             return None
-        marker, kind, width, height, place = _HEADER.unpack_from(data)
-        if (marker, kind >> 4) != (MARKER, VERSION) or 2 * min(width, height) < FEWEST_CHIPS:
+        packed, place = _HEADER.unpack_from(data)
+        chips = 2 * (packed >> 9 & 511), 2 * (packed & 511)
+        if packed >> 22 != MARKER << 2 | VERSION or min(chips) < FEWEST_CHIPS:
             return None
-        end = _HEADER.size + (kind & 15) + 1
+        end = _HEADER.size + (packed >> 18 & 15) + 1
         parts = data[_HEADER.size : end], data[end:-SIGNATURE], data[-SIGNATURE:]
-        return cls((2 * width, 2 * height), place, *parts)
+        return cls(chips, place, *parts)
 
 
 def fingerprint_bytes(message: bytes) -> int:
