@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from underprint.detection import cells, classical
+from underprint.detection import classical, weighted
 from underprint.detection.classical import classical_scores
 from underprint.detection.simulations import lsb_matching, lsb_replacement, lsb_sequential
 from underprint.detection.weighted import Replacement
@@ -40,12 +40,19 @@ def test_the_chi_square_tail_matches_the_tables():
 
 @pytest.mark.parametrize("shape", [(101, 203), (100, 128), (65, 129)])
 def test_the_size_of_the_pieces_changes_nothing(cat, monkeypatch, shape):
-    pixels = cat[: shape[0], : shape[1]]
+    pixels = cat[: shape[0], : shape[1]].copy()
     whole, rates = classical_scores(pixels), Replacement.measure(pixels).rates
     monkeypatch.setattr(classical, "_PIECE", 2048)
-    monkeypatch.setattr(cells, "_TILE_CELLS", 6)
+    monkeypatch.setattr(weighted, "_BANDS", 1)
     assert classical_scores(pixels) == pytest.approx(whole)
     np.testing.assert_allclose(Replacement.measure(pixels).rates, rates, atol=1e-5)
+
+
+def test_a_large_picture_is_judged_by_some_of_its_rows(cat, rng, monkeypatch):
+    monkeypatch.setattr(classical, "_MOST_PIXELS", 50_000)
+    assert len(classical._sampled(cat)) < len(cat) / 2
+    scores = classical_scores(lsb_replacement(cat, 0.25, rng))
+    assert scores["sample_pairs"] == pytest.approx(0.25, abs=0.05)
 
 
 def test_one_pixel_defines_no_score():
@@ -62,3 +69,8 @@ def test_weighted_stego_is_not_inflated_by_a_flat_cover(rng):
     flat = np.full((128, 128, 1), 100, np.uint8)
     rate = Replacement.measure(lsb_replacement(flat, 0.25, rng)).rate()
     assert rate == pytest.approx(0.25, abs=0.03)
+
+
+def test_weighted_stego_takes_no_salt_and_pepper_for_replacement(cat, rng):
+    specks = 255 * rng.integers(2, size=cat.shape, dtype=np.uint8)
+    assert Replacement.measure(np.where(rng.random(cat.shape) < 0.02, specks, cat)).score() < 0.1

@@ -38,7 +38,7 @@ def test_a_compact_network_learns_lsb_matching_from_ten_pairs(cat, name):
 def test_a_trained_detector_can_stand_in_for_the_shipped_one(command, tmp_path, cat):
     (tmp_path / "photos").mkdir()
     Image.fromarray(cat).save("photos/cat.png")
-    settings = ("--steps", 2, "--set", "batch=4", "--set", "settings.methods=['lsb']")
+    settings = ("--steps", 2, "--set", "batch=4", "--set", "settings.covers=[4,4]")
     assert command("train", "detector", "--data", "photos", "--out", "run", *settings).status == 0
     own, shipped = up.detect(cat, weights="run").scores, up.detect(cat).scores
     assert own["rs"] == shipped["rs"] and own["plus_minus_one"] != shipped["plus_minus_one"]

@@ -14,10 +14,13 @@ from underprint.threads import map_on_cores
 _PIECE = 1 << 16  # samples; small enough that every temporary stays in the cache
 _CHECKPOINT = 1024
 _FREEDOM = 127
+_MOST_PIXELS = 1 << 20
+_BAND = 16  # rows
 
 
 def classical_scores(colour: Pixels) -> dict[str, float]:
     """The four estimates, from 0 to 1, and the mean of those that are defined."""
+    colour = _sampled(colour)
     counted = np.sum(map_on_cores(_counts, _pieces(colour)), 0, float)
     pairs, groups = counted[..., :5], counted[..., 5:]
     estimates = {
@@ -28,6 +31,13 @@ def classical_scores(colour: Pixels) -> dict[str, float]:
     }
     scores = {name: float(np.minimum(abs(value), 1)) for name, value in estimates.items()}
     return {**scores, "fusion": _mean(list(scores.values()))}
+
+
+def _sampled(colour: Pixels) -> Pixels:
+    """A large picture's bands of rows, evenly spaced from the first."""
+    if (step := math.ceil(colour.shape[0] * colour.shape[1] / _MOST_PIXELS)) <= 1:
+        return colour
+    return colour[np.arange(len(colour)) // _BAND % step == 0]
 
 
 def _mean(values: list[float]) -> float:

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 from underprint.arrays import Floats
 
 _LETTERS = list("etaoinshrdlucmfwypvbgk  TAHIWM0123456789.,:/()=_|")
-_BAYER = sum(
+BAYER = sum(
     np.kron(np.tile([[0, 2], [3, 1]], (4 >> level, 4 >> level)), np.ones((1 << level,) * 2))
     / 4 ** (level + 1)
     for level in range(3)
@@ -29,14 +29,18 @@ def _colour(rng: np.random.Generator) -> Floats:
 
 
 def _ground(height: int, width: int, rng: np.random.Generator) -> Floats:
-    """One colour, or a gradient: plain, with a browser's ordered dither or an editor's random."""
+    """One colour, a stipple of two, or a gradient: plain, or in ordered or random dither."""
     ground = np.tile(_colour(rng), (height, width, 1))
     if rng.random() < 0.5:
         return ground
     y, x = np.indices((height, width))
+    if rng.random() < 0.15:
+        return np.where(
+            ((x + y) % 2 if rng.random() < 0.6 else x * y % 2)[..., None], ground, _colour(rng)
+        )
     towards = (_colour(rng) - ground) * np.exp(rng.uniform(-8, -5))
     ground += towards * np.hypot(y - rng.uniform(-99, 99), x - rng.uniform(-99, 99))[..., None]
-    dithers = (0.5, np.asarray(_BAYER)[y % 8, x % 8, None], rng.random(ground.shape))
+    dithers = (0.5, np.asarray(BAYER)[y % 8, x % 8, None], rng.random(ground.shape))
     return ground + dithers[rng.integers(3)] - 0.5
 
 

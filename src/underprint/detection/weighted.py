@@ -10,22 +10,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from underprint.arrays import Floats, Pixels
-from underprint.detection.cells import (
-    CELL,
-    MARGIN,
-    by_cell,
-    cell_means,
-    neighbourhoods,
-    unclipped,
-    windows,
-)
-from underprint.pictures import Picture
+from underprint.detection.cells import CELL, neighbourhoods, windows
+from underprint.native import kernel
+from underprint.threads import map_on_cores
 
 _LEAST_CELLS = 16
 _SURENESS = 4  # standard errors
 _SMALLNESS = 0.03  # of rate, for each halving of a window: a scene's own quirks are local
 _SLACK = 0.05  # an agreement that may be chance
-_REPEAT = 0.4  # a correlation; that of independent changes is within 0.2
+_CLIPPED = 0.05  # the share of samples at 0 or 255 from which a cell's estimate is biased
+_SHARED = 0.45  # of each other channel's residual, which has the scene's detail and not the changes
+_BANDS = 8  # rows of cells, for one thread at a time
 _QUIET = 0.5  # squared levels; a quieter cell counts for no more than this
 
 
@@ -34,7 +29,7 @@ class Replacement:
     rates: Floats
     """For each cell, an estimate of the share of samples whose lowest bit was replaced."""
     weights: Floats
-    """The inverse of each estimate's variance; 0 where clipping, dither or a palette misleads."""
+    """The inverse of each estimate's variance; 0 where clipping misleads."""
     agreement: Floats
     """The correlation between neighbours' lowest bits, which is at most (1 − rate)²."""
     detailed: int
@@ -42,9 +37,18 @@ class Replacement:
 
     @classmethod
     def measure(cls, colour: Pixels) -> "Replacement":
-        rates, energy, agreement, usable = by_cell(colour, _moments)
-        usable *= not _has_palette(colour)
-        weights = usable * CELL**2 * colour.shape[2] / (4 * (energy + _QUIET))
+        """Of contiguous samples, with one channel if they are grey."""
+        height, width, channels = colour.shape
+        sums = np.zeros((height // CELL, width // CELL, 4), np.float32)
+
+        def add(first: int) -> None:
+            last = min(first + _BANDS, len(sums))
+            _add_moments(colour, height, width, channels, first, last, sums)
+
+        map_on_cores(add, range(0, len(sums), _BANDS))
+        samples = CELL**2 * channels
+        rates, energy, agreement, clipped = np.moveaxis(sums, 2, 0) / samples
+        weights = (clipped < _CLIPPED) * samples / (4 * (energy + _QUIET))
         return cls(rates, weights, agreement, int(np.count_nonzero(energy)))
 
     def score(self) -> float:
@@ -84,28 +88,49 @@ class Replacement:
         return (2 * (rate - _SURENESS / np.sqrt(weight))).clip(0, 1)
 
 
-def _has_palette(colour: Pixels) -> bool:
-    """Whether it is in few colours. Replacement would have split each of them into eight."""
-    step = max(1, math.isqrt(colour.size >> 20))
-    colours = Picture(colour[::step, ::step]).to_pil().convert("RGB").getcolors(256) or []
-    return any(np.ptp(rgb) for _, rgb in colours)
+def _residual(samples: Pixels, at: int, up: int, down: int, left: int, right: int) -> int:
+    """Four times the error of Ker and Böhme's predictor, given the offsets of the neighbours."""
+    return (
+        2 * _bend(samples, at, left, right)
+        - _bend(samples, at + up, left, right)
+        - _bend(samples, at + down, left, right)
+    )
 
 
-def _moments(tile: Pixels) -> Floats:
-    """Each cell's rate, mean squared residual, agreement, and whether they can be used."""
-    planes = np.ascontiguousarray(tile.transpose(2, 0, 1), np.int16)
-    near = planes[:, MARGIN - 1 : 1 - MARGIN, MARGIN - 1 : 1 - MARGIN]
-    samples = near[:, 1:-1, 1:-1]
-    # Four times the error of Ker and Böhme's predictor.
-    down = 2 * near[:, 1:-1] - near[:, :-2] - near[:, 2:]
-    residual = (2 * down[..., 1:-1] - down[..., :-2] - down[..., 2:]).astype(np.float32) / 4
-    if len(planes) == 3 and (planes != planes[0]).any():
-        # The other two channels share the scene's detail, and not this one's changes.
-        residual = 1.45 * residual - 0.45 * residual.sum(0)
-    agreement = 1 - 2 * ((samples ^ near[:, 1:-1, 2:]) & 1)
-    figures = (4 * (samples & 1) - 2) * residual, residual**2, agreement
-    rate, energy, agreement = (cell_means(figure).mean(0) for figure in figures)
-    # A browser's ordered dither between two levels imitates replacement, but repeats every 8 rows.
-    halves = residual.reshape(len(planes), -1, 2, CELL // 2, residual.shape[2])
-    repeat = cell_means((halves * halves[:, :, ::-1]).reshape(residual.shape)).mean(0)
-    return np.stack([rate, energy, agreement, unclipped(planes) & (repeat <= _REPEAT * energy)])
+def _bend(samples: Pixels, at: int, left: int, right: int) -> int:
+    return 2 * np.int64(samples[at]) - samples[at + left] - samples[at + right]
+
+
+@kernel
+def _add_moments(
+    samples: Pixels, height: int, width: int, channels: int, first: int, last: int, sums: Floats
+) -> None:
+    """For some rows of cells, the sums of: rate, squared residual, agreement, clipped samples."""
+    line, cells = width * channels, width // CELL
+    shared = _SHARED if channels == 3 else 0.0
+    for y in range(first * CELL, last * CELL):
+        up, down = -line if y else line, line if y < height - 1 else -line
+        for cell in range(cells):
+            rate = energy = 0.0
+            differing = clipped = 0
+            for x in range(cell * CELL, (cell + 1) * CELL):
+                left = -channels if x else channels
+                right = channels if x < width - 1 else -channels
+                total = squares = signed = signs = 0
+                for at in range(y * line + x * channels, y * line + (x + 1) * channels):
+                    level = np.int64(samples[at])
+                    residual = _residual(samples, at, up, down, left, right)
+                    # Clipping makes every highest sample odd, and every lowest even.
+                    sign = level % 2 * 2 - 1 if 1 < level < 254 else 0
+                    total, squares = total + residual, squares + residual * residual
+                    signed, signs = signed + sign * residual, signs + sign
+                    differing += (level ^ samples[at + right]) & 1
+                    clipped += (level == 0) | (level == 255)
+                # Each residual becomes (1 + shared) times its own, less `shared` times the total.
+                rate += (1 + shared) * signed - shared * total * signs
+                energy += (1 + shared) ** 2 * squares - shared * (2 - shared) * total * total
+            to = 4 * (y // CELL * cells + cell)
+            sums[to] += rate / 2
+            sums[to + 1] += energy / 16
+            sums[to + 2] += CELL * channels - 2 * differing
+            sums[to + 3] += clipped

@@ -1,75 +1,110 @@
-"""The shipped detector: fixed residual filters under a small network, one cell at a time."""
+"""The shipped detector: small networks on the features of patches, pooled by attention."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-# Brightness, then the differences between channels, in which a scene mostly cancels.
-_PLANES = torch.tensor([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0, -1, 1], [1, 0, -1]])
-_STILL, _WIDE = [0, 0, 1, 0, 0], [-1, 0, 2, 0, -1]
-_FIRST, _SECOND, _FOURTH = [0, 0, -1, 1, 0], [0, -1, 2, -1, 0], [1, -4, 6, -4, 1]
-_TAPS = (  # down and across; the first three also go to `colour_noise`
-    *((_FOURTH, _FOURTH), (_SECOND, _SECOND), (_WIDE, _WIDE), (_FIRST, _FIRST)),
-    *((_STILL, _FIRST), (_FIRST, _STILL), (_STILL, _FOURTH), (_FOURTH, _STILL)),
-)
+from underprint.detection.features import FEATURES
+
+_HEADS, _VALUES = 3, 24
+_CLUSTERS = 128
+_ATTENTION = 3.0  # no patch counts for more than e⁶ others
+_LIMIT = 6.0  # deviations; beyond them, a feature would only be extrapolated from
 
 
-def _bank() -> Tensor:
-    """(planes × filters, 3, 5, 5), each of unit length."""
-    taps = torch.tensor(_TAPS, dtype=torch.float32)
-    bank = torch.einsum("pc,fy,fx->pfcyx", _PLANES, taps[:, 0], taps[:, 1]).flatten(0, 1)
-    return bank / bank.flatten(1).norm(dim=1)[:, None, None, None]
+class Standard(nn.Module):
+    """Gives each feature a mean of 0 and a deviation of 1."""
 
+    mean: Tensor
+    deviation: Tensor
 
-def colour_noise(first: Tensor, second: Tensor, third: Tensor) -> Tensor:
-    """In each 8×8 block, the log variance of each residual that the ones before do not explain.
-
-    A coloured texture moves all three planes together, and an embedding does not.
-    """
-
-    def mean(a: Tensor, b: Tensor) -> Tensor:
-        return functional.avg_pool2d(a * b, 8)
-
-    floor = 0.02  # a quarter of the variance of rounding
-    v1 = mean(first, first) + floor
-    c12, c13 = mean(first, second), mean(first, third)
-    v2 = (mean(second, second) - c12 * c12 / v1).relu() + floor
-    c23 = mean(second, third) - c12 * c13 / v1
-    v3 = (mean(third, third) - c13 * c13 / v1 - c23 * c23 / v2).relu() + floor
-    return torch.cat([v1, v2, v3], 1).log()
-
-
-class Detector(nn.Module):
-    """Samples from 0 to 255, with a margin, -> each cell's log odds of each kind against clean."""
-
-    bank: Tensor
-
-    def __init__(self, kinds: int, widths: tuple[int, int, int]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("bank", _bank(), persistent=False)
-        fine, middle, coarse = widths
-        self.sizes = nn.Conv2d(len(self.bank), fine, 2, 2)
-        # A grey picture has no colour to cancel its scene, and needs the residuals' signs too.
-        self.signs = nn.Sequential(nn.Hardtanh(-2, 2), nn.Conv2d(len(_TAPS), fine, 2, 2))
-        self.pixels = nn.Sequential(
-            *(nn.ReLU(), nn.Conv2d(fine, middle, 2, 2), nn.ReLU()),
-            *(nn.Conv2d(middle, middle, 1), nn.ReLU(), nn.AvgPool2d(2)),
-        )
-        self.blocks = nn.Sequential(
-            *(nn.Conv2d(middle + 9, coarse, 1), nn.ReLU()),
-            *(nn.Conv2d(coarse, coarse, 1), nn.ReLU(), nn.AvgPool2d(2)),
-        )
-        self.cells = nn.Sequential(
-            nn.Conv2d(coarse, coarse, 1), nn.ReLU(), nn.Conv2d(coarse, kinds, 1)
-        )
-        for layer in (self.sizes, *self.pixels, *self.blocks, self.cells[0]):
-            if isinstance(layer, nn.Conv2d):
-                nn.init.kaiming_normal_(layer.weight)
+        self.register_buffer("mean", torch.zeros(FEATURES))
+        self.register_buffer("deviation", torch.ones(FEATURES))
 
-    def forward(self, samples: Tensor) -> Tensor:
-        residuals = functional.conv2d(samples - 128, self.bank)
-        planes = [residuals[:, start : start + 3] for start in range(0, 3 * len(_TAPS), len(_TAPS))]
-        noise = colour_noise(*(plane.contiguous() for plane in planes))
-        fine = self.sizes(residuals.abs().add_(0.25).log_())
-        fine = fine + self.signs(residuals[:, : len(_TAPS)])
-        return self.cells(self.blocks(torch.cat([self.pixels(fine), noise], 1)))
+    def fit(self, features: Tensor) -> None:
+        self.mean.copy_(features.mean(0))
+        self.deviation.copy_(features.std(0) + 0.01)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return (features - self.mean) / self.deviation
+
+
+class Evidence(nn.Module):
+    """(..., features) of patches -> (..., figures) that can be summed over any region."""
+
+    whitening: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.standard = Standard()
+        self.register_buffer("whitening", torch.eye(FEATURES))
+        self.first = nn.Linear(FEATURES, width)
+        self.layers = nn.Sequential(
+            nn.SiLU(), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, _HEADS * (1 + _VALUES))
+        )
+
+    def fit(self, features: Tensor) -> None:
+        """Whiten in part, since the evidence lies in small differences between like features."""
+        self.standard.fit(features)
+        points = self.standard(features).clamp(-_LIMIT, _LIMIT)
+        variances, axes = torch.linalg.eigh(points.T @ points / len(points))
+        self.whitening.copy_(0.6 * axes * (variances + 0.1).rsqrt() @ axes.T)
+
+    def forward(self, features: Tensor) -> Tensor:
+        points = self.standard(features).clamp(-_LIMIT, _LIMIT)
+        # Whitening the weights is cheaper than whitening the points.
+        weight = self.first.weight @ self.whitening
+        if torch.jit.is_tracing():  # so that the export holds only the product
+            weight = torch.tensor(weight.tolist())
+        output = self.layers(functional.linear(points, weight, self.first.bias))
+        weights = (_ATTENTION * output[..., :_HEADS].tanh()).exp()
+        values = output[..., _HEADS:] * torch.cat([weights] * _VALUES, -1)
+        return torch.cat([weights, values], -1)
+
+
+class Judge(nn.Module):
+    """A region's summed evidence -> the logit of each class. Its size makes no difference."""
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Linear(_HEADS * _VALUES, 64), nn.SiLU(), nn.Linear(64, classes)
+        )
+
+    def forward(self, sums: Tensor) -> Tensor:
+        return self.layers(sums[:, _HEADS:] / torch.cat([sums[:, :_HEADS]] * _VALUES, 1))
+
+
+class Novelty(nn.Module):
+    """(n, features) -> each patch's distance from the nearest cluster of patches, in its radii."""
+
+    centres: Tensor
+    radii: Tensor
+
+    def __init__(self, standard: Standard) -> None:
+        super().__init__()
+        self.standard = standard
+        self.register_buffer("centres", torch.zeros(_CLUSTERS, FEATURES))
+        self.register_buffer("radii", torch.ones(_CLUSTERS))
+
+    def fit(self, features: Tensor) -> None:
+        """By k-means."""
+        points = self.standard(features)
+        self.centres.copy_(points[torch.linspace(0, len(points) - 1, _CLUSTERS).long()])
+        for _ in range(8):
+            nearest = self._squares(points).argmin(1)
+            sums = self.centres.index_add(0, nearest, points)
+            self.centres.copy_(sums / (1 + nearest.bincount(minlength=_CLUSTERS))[:, None])
+        squares, nearest = self._squares(points).min(1)
+        # Each cluster has some typical patches added, so that a tiny one has a radius too.
+        totals = torch.zeros_like(self.radii).index_add(0, nearest, squares) + 20 * squares.mean()
+        self.radii.copy_((totals / (20 + nearest.bincount(minlength=_CLUSTERS))).sqrt() + 1e-3)
+
+    def _squares(self, points: Tensor) -> Tensor:
+        lengths = (points * points).sum(1, keepdim=True) + (self.centres * self.centres).sum(1)
+        return (lengths - 2 * points @ self.centres.T).relu()
+
+    def forward(self, features: Tensor) -> Tensor:
+        return (self._squares(self.standard(features)).sqrt() / self.radii).amin(1)
