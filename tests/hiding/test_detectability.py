@@ -76,8 +76,12 @@ def test_a_rate_that_is_safe_in_a_small_cover_is_not_in_a_large_one(photo):
 
 def test_other_carriers_have_their_own_words(cat, coffee):
     assert "stylize" in told(cat[:64, :64], style=coffee[:64, :64])
-    assert told(cat[:160, :160], format="jpeg").startswith("not tested")
     assert told(cat, 8, survive_jpeg=80).startswith("easy")
+
+
+@pytest.mark.parametrize(("size", "words"), [(8, "hard"), (1000, "may be"), (12_000, "easy")])
+def test_a_jpeg_is_judged_by_its_bits_per_coefficient(cat, size, words):
+    assert told(cat, size, format="jpeg").startswith(words)
 
 
 def test_the_command_says_it(command, cat):

@@ -3,18 +3,22 @@
 import os
 from pathlib import Path
 
-from underprint.detection import Verdict, examine
-from underprint.pictures import PictureLike, load
+from underprint.detection import Verdict, investigate, open_suspect
+from underprint.pictures import PictureLike
 
 
 def detect(
-    picture: PictureLike, *, heatmap: bool = False, weights: str | os.PathLike[str] | None = None
+    picture: PictureLike,
+    *,
+    heatmap: bool = False,
+    planes: bool = False,
+    weights: str | os.PathLike[str] | None = None,
 ) -> Verdict:
-    """Look for signs of data hidden in the pixels of `picture`. No verdict proves it clean.
+    """Look for data hidden in `picture` and in its file. No verdict proves it clean.
 
-    With `heatmap`, the verdict also has a picture of where the evidence lies. `weights` is a
-    folder that `underprint train detector` made.
+    With `heatmap`, the verdict also has a picture of where the evidence in the pixels lies, and
+    with `planes` a sheet of the bit planes. `weights` is a folder that `underprint train` made of
+    the recipe `detector` or `jpeg-detector`.
     """
-    return examine(
-        load(picture), heatmap=heatmap, weights=None if weights is None else Path(weights)
-    )
+    folder = None if weights is None else Path(weights)
+    return investigate(open_suspect(picture), heatmap=heatmap, planes=planes, weights=folder)

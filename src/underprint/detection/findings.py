@@ -27,6 +27,19 @@ class Finding:
     name: str | None = None
     """A file name for the content. It may be a stranger's: check it before using it as a path."""
 
+    @classmethod
+    def holding(cls, kind: str, place: str, words: str, content: bytes, suffix: str) -> "Finding":
+        """A certain one, whose content is named after its kind."""
+        name = f"{kind.replace('_', '-')}.{suffix}"
+        return cls(kind, place, words, certain=True, size=len(content), content=content, name=name)
+
+    @property
+    def text(self) -> str | None:
+        """The content, if it is a text."""
+        if self.content is None or not (self.name or "").endswith(".txt"):
+            return None
+        return self.content.decode(errors="replace")
+
 
 @dataclass(frozen=True)
 class Examination:

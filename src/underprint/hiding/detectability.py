@@ -13,7 +13,11 @@ from underprint.pictures import Picture
 # second `detect` ranked a carrier above a clean photo five times in six.
 _HARD_RATE, _EASY_RATE = 0.05, 0.4
 _MEASURED_SAMPLES = 3 * 512 * 512
-_EASY = "easy to detect"
+# The same in a JPEG, in bits per non-zero AC coefficient; at the second, nine times in ten.
+_HARD_JPEG_RATE, _EASY_JPEG_RATE = 0.05, 1.0
+_MEASURED_COEFFICIENTS = 60_000
+_EASY, _HARD = "easy to detect", "hard to detect without the cover"
+_MAYBE = "may be detected at this rate"
 
 
 def detectability(
@@ -24,7 +28,7 @@ def detectability(
     if isinstance(method, Grain):
         return "cannot be told from plain stylize"
     if isinstance(method, InPlace):
-        return "not tested against JPEG detectors"
+        return _in_jpeg(carrier.report["bits_per_coefficient"], carrier.report["coefficients"])
     # The picture methods were all caught, and what survives JPEG has a pilot that anyone can read.
     if type(method) is not Coded or (rate := carrier.report["bits_per_sample"]) >= _EASY_RATE:
         return _EASY
@@ -37,5 +41,12 @@ def detectability(
         return "may be detected: the cover has few colours"
     # The square root law: a safe payload grows only with the root of the cover's size.
     if rate * math.sqrt(max(1, cover.colour.size / _MEASURED_SAMPLES)) > _HARD_RATE:
-        return "may be detected at this rate"
-    return "hard to detect without the cover"
+        return _MAYBE
+    return _HARD
+
+
+def _in_jpeg(rate: float, coefficients: int) -> str:
+    if rate >= _EASY_JPEG_RATE:
+        return _EASY
+    scaled = rate * math.sqrt(max(1, coefficients / _MEASURED_COEFFICIENTS))
+    return _MAYBE if scaled > _HARD_JPEG_RATE else _HARD

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from underprint.coding import envelope, payload
 from underprint.coding.envelope import Keyring
 from underprint.hiding.coded import Coded, check_read_back
@@ -28,6 +30,7 @@ class InPlace(Coded):
         sealed = payload.Payload(packed.content, keyring)
         span = next((n for n in run.spans if n >= _SAMPLES_PER_BIT * sealed.bits), run.size)
         values = run.values(span)
+        non_zero = sum(int(np.count_nonzero(plane[..., 1:])) for plane in run.planes)
         sealed.conceal(values, uerd_costs(run, values, sealed.bits), run.spans[0])
         run.store(values)
 
@@ -41,6 +44,8 @@ class InPlace(Coded):
             "cover_psnr": quality,
             **packed.report,
             "rate": sealed.bits / cover.colour[..., 0].size,
+            "bits_per_coefficient": sealed.bits / max(1, non_zero),
+            "coefficients": non_zero,
         }
         # CMYK stays as it is.
         kept = (note for note in cover.notes if file.data != cover.source or "CMYK" not in note)

@@ -20,6 +20,7 @@ TASKS = {
     "baluja": "baselines:BalujaTask",
     "hidden": "baselines:HiddenTask",
     "hinet": "baselines:HinetTask",
+    "jpeg-detector": "jpeg_detector:JpegDetectorTask",
     "modem": "modem:ModemTask",
     "pusnet": "baselines:PusnetTask",
     "stegavision": "picture:StegaVisionTask",

@@ -1,0 +1,1 @@
+"""Steganalysis of a JPEG's quantised coefficients."""
