@@ -27,5 +27,5 @@ def test_each_channel_trains_the_demodulator_and_its_own_modulator(recipe, coffe
         trained = {
             name for name, net in task.modulators.items() if net.head.weight.grad is not None
         }
-        assert trained == {scale} - {"plain"}
+        assert trained == {scale}
         assert 0 < task.demodulator.head.weight.grad.abs().sum() < np.inf

@@ -125,7 +125,7 @@ def _for_screen(size: int, short: int, long: int) -> list[Layer]:
         return [Layer("screen", chips, shown, levels, (trial,), web, "fine", louder_pilot=1.3)]
 
     # The pilot, and not the code, sets what the shortest messages need.
-    snr, usual, greatest = (370.0, 0.42, 0.68) if size <= 8 else (600 + 9.0 * size, 0.55, 0.95)
+    snr, usual, greatest = (370.0, 0.42, 0.68) if size <= 8 else (540 + 9.0 * size, 0.55, 0.95)
     levels = (0.5 * usual, usual, greatest)
     if (finer := min(short / FINEST, shown / FINEST_SHOWN, MOST_FINE)) < 2 * chips:
         side = min(short / 2, max(THUMBNAIL * short / long, 2 * chips))
@@ -136,12 +136,17 @@ def _for_screen(size: int, short: int, long: int) -> list[Layer]:
     # A thumbnail shows the whole picture, whose edges give the grid, so it needs less margin.
     chips = tile.thumbnail_chips(short, long)
     side = max(THUMBNAIL * short / long, 2 * chips)
-    shrunk = Trial(partial(trials.reposted, side=side), 0.85 * snr), Trial(trials.roughened, snr)
+    shrunk = (
+        Trial(partial(trials.reposted, side=side), 0.72 * snr),
+        Trial(trials.roughened, 0.9 * snr),
+    )
     faint = (0.3 * usual, 0.45 * usual, 0.65 * greatest)
-    cropped = Trial(trials.resaved, 0.45 * snr, "spots")
+    cropped = Trial(trials.resaved, 0.36 * snr, "spots")
+    firm = (*levels[:2], 1.15 * greatest)
     return [
-        Layer("screen", finer, shown, faint, (cropped,), shown, "fine", boldness=1.2),
-        Layer("screen", chips, shown, levels, shrunk, modulator="coarse", boldness=1.2),
+        # Off its grid, a fine mark in texture is far fainter than its trial shows.
+        Layer("screen", finer, shown, faint, (cropped,), shown, "fine", 1.2, louder_pilot=1.9),
+        Layer("screen", chips, shown, firm, shrunk, modulator="coarse", boldness=1.2),
     ]
 
 

@@ -22,7 +22,6 @@ WINDOW, FIRST_WINDOW = 27_000, 100_000  # samples: a look sees only the middle o
 # Over all looks at parts of the scene. A page or a room, being mostly not the picture, gets more.
 MOST_SAMPLES, MOST_IF_FRAMED = 45_000, 230_000
 OVERHEAD = 2_000  # what any look costs, in samples
-FINEST_IN_FORMAT_1 = 220  # chips in a look: its 128, on a canvas that is turned
 MARGIN = 14  # chips around a closer look
 CENTRINGS, WORTH_CENTRING = 2, 8.5  # a count, and a lock
 CLEAR = 35  # a lock so strong that only the key can be wrong
@@ -54,22 +53,20 @@ class Search:
         self._foreign: list[Sighting] = []  # clear stamps that this key does not open
 
     def through(self, looks: Iterable[Look]) -> Iterator[Sighting]:
-        for number, (medium, quad, chips, is_offset) in enumerate(looks):
+        for number, (medium, quad, chips, is_offset, is_new) in enumerate(looks):
             if sides(quad).min() < max(0.6 * chips, sides(quad).max() / (2 * LONGEST_SHAPE)):
                 continue
             whole = View.over(quad, chips)
             view = whole.middle(WINDOW if number else FIRST_WINDOW)
             if quad is not self._scene.outline and not self._affords(view, quad):
                 continue
-            newest, older = self._networks[medium], format_1_networks(medium)
             if is_offset:
                 view = View(view.to_scene @ shift(0.5, 0.5), view.size)
-                yield from self._in_view(view, False, newest, None)
-                continue
+            newest, older = self._networks[medium], format_1_networks(medium)
             # Each is half deaf to the other's grey stamps, and quite deaf to its colour ones.
             is_grey = medium == "screen"
             yield from self._in_view(view, view is whole, newest, older if is_grey else None)
-            if chips < FINEST_IN_FORMAT_1:
+            if not is_new:
                 yield from self._in_view(view, view is whole, older, None)
 
     def _affords(self, view: View, quad: Floats) -> bool:

@@ -11,6 +11,7 @@ from underprint.stamping.scene import Scene
 
 LARGE = 770  # pixels on the short side, from which a picture has two layers
 FEWEST_PIXELS = 2.2  # to a chip: a finer stamp than the usual ones is not looked for with fewer
+CROPPED_PIXELS = 3.15  # to a chip, or more, in a crop of a large photo
 
 
 class Look(NamedTuple):
@@ -21,6 +22,8 @@ class Look(NamedTuple):
     chips: float
     is_offset: bool = False
     """By half a sample. A crop's chips may all lie between the samples, and be far fainter."""
+    is_new: bool = False
+    """Whether no stamp of format 1 needs it."""
 
 
 def first_looks(scene: Scene) -> Iterator[Look]:
@@ -31,10 +34,11 @@ def first_looks(scene: Scene) -> Iterator[Look]:
     if min(look.chips for look in (first, *others)) > 0.72 * _screen(whole).chips:
         yield _screen(whole, 0.62)
     if sides(whole).min() < LARGE:
-        yield first._replace(is_offset=True)
+        yield first._replace(is_offset=True, is_new=True)
     yield _print(whole, 1.6)
     yield from _finer(whole, 1.65)  # turned on a larger canvas, framed, or a long message
-    yield from _finer(whole, 2.7)  # a large picture's fine layer, or its long message
+    # A large picture's fine layer, or its long message.
+    yield from (look._replace(is_new=True) for look in _finer(whole, 2.7))
 
 
 def all_looks(scene: Scene) -> Iterator[Look]:
@@ -48,6 +52,7 @@ def all_looks(scene: Scene) -> Iterator[Look]:
     yield from (_print(quad, 1.5) for quad in rivals)  # under a mask, or for a larger print
     yield from (look for quad in rivals[:1] for look in _screens(quad))
     yield from (look for quad in scene.screens[:1] for look in _screens(quad))
+    yield from _in_a_crop(whole)
     yield from (_print(quad, 0.8) for quad in rivals)  # a short message
     yield from (look for quad in (*rivals[1:2], *scene.screens[1:]) for look in _screens(quad))
     yield from (_screen(whole, 0.4), _print(whole, 0.62))
@@ -87,6 +92,12 @@ def _finer(quad: Floats, zoom: float) -> list[Look]:
     chips = zoom * min(screen_chips(*sorted(2 * sides(quad))), FINE)
     most = sides(quad).min() / FEWEST_PIXELS
     return [Look("screen", quad, min(chips, most))] if most > 0.8 * chips else []
+
+
+def _in_a_crop(quad: Floats) -> list[Look]:
+    """Between the other scales, since in texture a fine layer is heard only near its own."""
+    most = sides(quad).min() / CROPPED_PIXELS
+    return [Look("screen", quad, chips, is_new=True) for chips in (166, 262) if chips < most]
 
 
 def _print(quad: Floats, zoom: float = 1) -> Look:

@@ -33,8 +33,6 @@ class Scale:
     budget: float
     channels: Mapping[str, float]
     """Each channel's share of all the batches."""
-    is_plain: bool = False
-    """No modulator, but the chips themselves where the picture is quiet, much as in format 1."""
 
 
 class ModemTask(Task):
@@ -57,8 +55,7 @@ class ModemTask(Task):
         self.scales = {name: Scale(**scale) for name, scale in scales.items()}
         self.cases = [(name, each) for name in scales for each in self.scales[name].channels]
         self.knee, self.squared_error_cost, self.pilot = knee, squared_error_cost, pilot
-        learned = (name for name, scale in self.scales.items() if not scale.is_plain)
-        self.modulators = nn.ModuleDict({name: Modulator(**modulator) for name in learned})
+        self.modulators = nn.ModuleDict({name: Modulator(**modulator) for name in scales})
         self.demodulator = Demodulator(**demodulator)
 
     def draw(self, crops: Crops, rng: np.random.Generator, count: int) -> dict[str, Tensor]:
@@ -87,10 +84,7 @@ class ModemTask(Task):
         with _in_full_precision(pictures):
             frame = _twice(resample(pictures, 2 * side).clamp(0, 1))
         by_chip = F.adaptive_avg_pool2d(masking, side)
-        if self.scales[name].is_plain:
-            mark = chips / by_chip**2
-        else:
-            mark = self.modulators[name](_channels_last(frame), chips, by_chip)
+        mark = self.modulators[name](_channels_last(frame), chips, by_chip)
 
         with _in_full_precision(pictures):
             residual = resample(mark.float().contiguous(), crop)
