@@ -86,6 +86,10 @@ def test_messages_are_told_from_patterns():
     )
 
 
+def test_smooth_samples_of_four_bits_do_not_pass_for_hexadecimal():
+    assert not is_message("1$C33E2cA$24F55S2") and is_message("ef64ac12947d39d524d5713af306bf")
+
+
 def test_a_wiped_plane_is_found_but_a_picture_of_fewer_bits_is_ordinary(cat):
     assert [finding.kind for finding in found(cat & 0xFE)] == ["wiped_plane"]
     assert found(cat & np.uint8([0xF8, 0xFC, 0xF8])) == ()

@@ -30,7 +30,8 @@ _FORMULA = re.compile(
     r'(?i:flag|ctf)\{[ -|~]{4,}\}|https?://\w|\{"\w{2,}": ?[\d"\[{]|<\?php|<script|#!/bin|-BEGIN '
 )
 _JUDGED = 160  # characters
-_BEYOND_CHANCE, _BEYOND_SMOOTHNESS = 30, 8  # bits
+_BEYOND_CHANCE = 30  # bits; the arrays below have a figure for each alphabet
+_BEYOND_SMOOTHNESS = np.array([8, 8, 12, 20, 20, 20])
 # A channel with a constant bit can give 7-bit characters throughout, and those pass for base64.
 _BEYOND_ASCII = np.array([18, 18, 22, 28, 28, 28])
 _FEWEST_KINDS = np.array([6, 8, 8, 14, 9, 14])  # of character
@@ -59,7 +60,9 @@ def is_message(text: str) -> bool:
         return False
     alphabet, last = np.unravel_index((savings * is_enough).argmax(), savings.shape)
     spent = costs[alphabet, : last + 1].sum()
-    return bool(_as_smooth_picture(text[: last + 1].encode()) - spent > _BEYOND_SMOOTHNESS)
+    return bool(
+        _as_smooth_picture(text[: last + 1].encode()) - spent > _BEYOND_SMOOTHNESS[alphabet]
+    )
 
 
 def _costs(text: str, alphabet: dict[str, float]) -> list[float]:
@@ -90,5 +93,7 @@ def _as_smooth_picture(data: bytes) -> float:
     ones = bits.reshape(-1, 8).mean(0).clip(1e-6, 1 - 1e-6)  # as opaque alpha fixes some bits
     entropies = -ones * np.log2(ones) - (1 - ones) * np.log2(1 - ones)
     lengths.append(len(data) * entropies.sum() + 12)
-    steps = np.abs(np.diff(np.frombuffer(data, np.uint8).astype(int)))
-    return float(min(*lengths, len(steps) * math.log2(2 * math.e * steps.mean() + 1)))
+    for depth in (4, 8):  # a short stretch cannot pay for a table, so its steps are Laplacian
+        steps = np.abs(np.diff(bits.reshape(-1, depth) @ (1 << np.arange(depth)[::-1])))
+        lengths.append(len(steps) * math.log2(2 * math.e * steps.mean() + 1))
+    return float(min(lengths))
