@@ -10,7 +10,7 @@ from underprint.hiding.traces import has_palette, is_flat, was_compressed
 from underprint.pictures import Picture
 
 # Bits per sample of `coded`: up to the first, every detector tried was near chance, and at the
-# second `detect` ranked a carrier above a clean photo five times in six.
+# second `detect` ranked a carrier above a clean photo three times in four.
 _HARD_RATE, _EASY_RATE = 0.05, 0.4
 _MEASURED_SAMPLES = 3 * 512 * 512
 # The same in a JPEG, in bits per non-zero AC coefficient; at the second, nine times in ten.
