@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from underprint.api.stamping_pdf import stamp_pdf
     from underprint.api.styling import stylize
     from underprint.api.verifying import keygen, verify
-    from underprint.detection import Verdict
+    from underprint.detection import Finding, Verdict
     from underprint.hiding import Secret
     from underprint.ledger import Ledger, Record
     from underprint.pictures import Picture
@@ -34,6 +34,7 @@ _HOMES = {
     "Secret": "hiding",
     "StampedPdf": "stamping.pdf.report",
     "Verdict": "detection",
+    "Finding": "detection",
     "Verification": "verifying.verification",
     "capacity": "api.hiding",
     "detect": "api.detection",
@@ -51,6 +52,7 @@ _HOMES = {
 
 __all__ = [
     "Credentials",
+    "Finding",
     "InputError",
     "Ledger",
     "NothingFound",

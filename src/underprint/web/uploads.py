@@ -1,5 +1,6 @@
 """Form fields that several endpoints take, and opening an uploaded picture."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import File, Form
@@ -14,12 +15,12 @@ Key = Annotated[str | None, Form(description="Without one, anyone can read the s
 Method = Annotated[str | None, Form(description="One of those that /api/methods lists.")]
 
 
-def opened(data: bytes, field: str) -> Picture:
+def opened(data: bytes, field: str, opener: Callable[[bytes], Picture] = load) -> Picture:
     """The picture in an upload, or a refusal that is laid on its `field`."""
     if is_large(data):
         wait_for_room()
     try:
-        return load(data)
+        return opener(data)
     except InputError as error:
         error.about = field
         raise

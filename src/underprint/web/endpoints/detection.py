@@ -8,13 +8,10 @@ from pydantic import BaseModel, Field
 
 import underprint as up
 from underprint import detection
-from underprint.errors import InputError
 from underprint.names import safe_name
-from underprint.pictures import Picture, is_large
-from underprint.web.admission import wait_for_room
 from underprint.web.answers import Download
 from underprint.web.previews import preview
-from underprint.web.uploads import PictureFile
+from underprint.web.uploads import PictureFile, opened
 
 router = APIRouter()
 
@@ -55,7 +52,7 @@ def detect(
     extract: Annotated[bool, Form()] = False,
 ) -> Verdict:
     """Look for hidden data. No verdict proves a picture clean."""
-    suspect = _opened(picture)
+    suspect = opened(picture, "picture", detection.open_suspect)
     verdict = up.detect(suspect, heatmap=heatmap, planes=planes)
     sheet = verdict.planes and b64encode(verdict.planes.encode("png")).decode()
     return Verdict(
@@ -72,16 +69,6 @@ def detect(
         planes=f"data:image/png;base64,{sheet}" if sheet else None,  # shrinking would blur it
         notes=list(suspect.notes),
     )
-
-
-def _opened(data: bytes) -> Picture:
-    if is_large(data):
-        wait_for_room()
-    try:
-        return detection.open_suspect(data)
-    except InputError as error:
-        error.about = "picture"
-        raise
 
 
 def _finding(finding: detection.Finding, extract: bool) -> Finding:

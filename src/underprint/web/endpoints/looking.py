@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form
 
+from underprint.detection import open_suspect
 from underprint.stamping.pdf import as_pdf
 from underprint.web import comparison
 from underprint.web.previews import View, page_view, view
@@ -16,8 +17,8 @@ Share = Annotated[float | None, Form(ge=0, le=1, description="A close-up's centr
 
 @router.post("/preview")
 def preview(picture: PictureFile) -> View:
-    """Draw a picture as the jobs see it."""
-    return view(opened(picture, "picture"))
+    """Draw a picture as the jobs see it. Only Detect goes on to take one with a wrong checksum."""
+    return view(opened(picture, "picture", open_suspect))
 
 
 @router.post("/preview/page")
