@@ -26,7 +26,7 @@ def find_screens(rgb: Pixels, limit: int) -> list[Floats]:
     zoom = SIDE / max(rgb.shape[:2])
     if zoom > 1 or min(rgb.shape[:2]) * zoom < SIDE / 4:
         return []
-    small = cv2.resize(rgb, None, None, zoom, zoom, cv2.INTER_AREA)
+    small = np.asarray(cv2.resize(rgb, None, None, zoom, zoom, cv2.INTER_AREA), np.uint8)
     level, upright = Lines(small), Lines(cv2.transpose(small))
     if min(len(level.slopes), len(upright.slopes)) < 2:
         return []
