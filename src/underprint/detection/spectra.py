@@ -113,7 +113,7 @@ def _phases(planes: Floats) -> Floats:
     """How unevenly the steps between rows, and between columns, fall on grids of 2, 4 and 8."""
     samples, figures = planes.ravel(), []
     for reach in (PATCH, 1):
-        steps = np.zeros_like(samples)
+        steps: Floats = np.zeros_like(samples)
         np.subtract(samples[reach:], samples[:-reach], out=steps[:-reach])
         steps = np.abs(steps, out=steps).clip(0, 8, out=steps).reshape(planes.shape)
         lines = _ONES @ steps if reach == 1 else steps @ _ONES

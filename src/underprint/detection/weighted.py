@@ -121,7 +121,7 @@ def _add_moments(
                     level = np.int64(samples[at])
                     residual = _residual(samples, at, up, down, left, right)
                     # Clipping makes every highest sample odd, and every lowest even.
-                    sign = level % 2 * 2 - 1 if 1 < level < 254 else 0
+                    sign = int(level % 2 * 2 - 1) if 1 < level < 254 else 0
                     total, squares = total + residual, squares + residual * residual
                     signed, signs = signed + sign * residual, signs + sign
                     differing += (level ^ samples[at + right]) & 1
