@@ -430,7 +430,7 @@ def test_a_phone_shows_progress_problems_and_every_result(page, cat, encoded):
         job = open_job(page, "Read", encoded(cat[:, :200]))
     expect(job.locator(".progress")).to_be_in_viewport(ratio=0.99)
     corners = [[0, 0], [9, 0], [9, 9], [0, 9]]
-    reading = {"hex": "", "corners": corners, "method": "modem", "page": None}
+    reading = {"hex": "", "corners": corners, "method": "modem", "page": None, "notes": []}
     held[0].fulfill(json={"readings": [reading | {"text": f"No. {n}"} for n in range(14)]})
     expect(job.get_by_role("heading", name="14 stamps found")).to_be_in_viewport(ratio=0.99)
     assert job.locator(".findings").evaluate("(list) => list.scrollHeight === list.clientHeight")

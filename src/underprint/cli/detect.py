@@ -12,6 +12,7 @@ import click
 import underprint as up
 from underprint.cli.batch import Batch, Outcome
 from underprint.cli.options import (
+    FOLDER,
     TYPED_PATH,
     force_option,
     json_option,
@@ -35,7 +36,11 @@ _QUOTED, _QUOTED_IN_JSON = 80, 4096  # characters of a text
 @click.command(short_help="Look for hidden data in pictures.")
 @pictures_argument
 @click.option(
-    "--extract", type=TYPED_PATH, metavar="DIR", help="Write the data that is found to this folder."
+    "--extract",
+    type=TYPED_PATH,
+    shell_complete=FOLDER.shell_complete,
+    metavar="DIR",
+    help="Write the data that is found to this folder.",
 )
 @click.option(
     "--heatmap",

@@ -15,12 +15,12 @@ Key = Annotated[str | None, Form(description="Without one, anyone can read the s
 Method = Annotated[str | None, Form(description="One of those that /api/methods lists.")]
 
 
-def opened(data: bytes, field: str, opener: Callable[[bytes], Picture] = load) -> Picture:
+def opened(data: bytes, field: str, opener: Callable[[bytes], Picture] | None = None) -> Picture:
     """The picture in an upload, or a refusal that is laid on its `field`."""
     if is_large(data):
         wait_for_room()
     try:
-        return opener(data)
+        return (opener or load)(data)
     except InputError as error:
         error.about = field
         raise
