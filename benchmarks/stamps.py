@@ -3,6 +3,7 @@
 python -m benchmarks.stamps SMALL_PHOTOS LARGE_PHOTO
 """
 
+import argparse
 import sys
 import tempfile
 import time
@@ -64,5 +65,9 @@ def main(photos, large, folder):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", type=Path, help="a folder of photos of about 0.3 megapixels")
+    parser.add_argument("large", type=Path, help="a JPEG of 12 megapixels")
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1]), Path(sys.argv[2]), Path(scratch))
+        main(arguments.photos, arguments.large, Path(scratch))
