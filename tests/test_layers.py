@@ -21,7 +21,6 @@ LAYERS = [
         "provenance",
         "styling",
         "detection",
-        "verifying",
         "evaluation",
         "training",
     },
